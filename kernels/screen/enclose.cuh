@@ -55,6 +55,19 @@ INLINE Ball series(Ball a, double c0, double c1, double c2, double c3) {
     return renormalised(c0, linear + tail, err + fabs(linear) * ROUNDING);
 }
 
+INLINE bool is_small(const Ball& a) { return a.kind == NEAR && fabs(a.hi) + radius(a) < 0x1p-4; }
+
+// a + terms[0] a^2 + ... + terms[14] a^16, for a small `a` and a function with no coefficient over
+// 1. Its error is relative to what follows `a`, so that a difference such as a - tanh(a) is known.
+INLINE Ball long_series(const Ball& a, const double (&terms)[15]) {
+    double sum = 0;
+    UNROLL
+    for (int term = 14; term >= 0; term--) sum = fma(sum, a.hi, terms[term]);
+    const double size = fabs(a.hi) + radius(a), slope = 4 * size * (terms[0] == 0 ? size : 1);
+    const double err = slope * (size * ROUNDING + radius(a)) + a.err + fabs(a.lo) * ROUNDING;
+    return renormalised(a.hi, fma(a.hi * a.hi, sum, a.lo), err * (1 + ROUNDING));
+}
+
 // Whether `a` is so narrow that a function's slope at its middle stands for the whole of it.
 INLINE bool is_narrow(const Ball& a) { return a.kind == NEAR && radius(a) <= 0x1p-30 * fabs(a.hi); }
 

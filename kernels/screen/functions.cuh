@@ -50,11 +50,19 @@ INLINE Ball half_turns(double x, int quarter_turns) {
 }
 
 // The root is rounded correctly, so its remainder is exact and gives the tail.
-INLINE Ball square_root(double x) {
+INLINE Ball square_root(double x, double = 0) {
     const double root = sqrt(x);
     if (!within_range(x) || x < 0) return rounded(root);
     const double tail = fma(-root, root, x) / (2 * root);
     return {root, tail, fabs(tail) * ROUNDING, NEAR};
+}
+
+// The argument's tail is carried over, so that sqrt(1 + x) - 1 is known.
+INLINE Ball ball_sqrt(const Ball& a) {
+    if (is_exact(a)) return square_root(a.hi);
+    if (!is_narrow(a) || !within_range(a.hi) || a.hi < 0) return corners<1, MONOTONE, square_root>(a, exact(0));
+    const double root = sqrt(a.hi), rest = fma(-root, root, a.hi), inverse = 1 / root, reach = (fabs(rest) + radius(a)) * inverse;
+    return renormalised(root, (rest + a.lo) * inverse / 2, (a.err + reach * reach) * inverse + reach * ROUNDING + DUST);
 }
 
 INLINE Ball hypotenuse(double x, double y) {

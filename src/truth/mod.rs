@@ -10,6 +10,7 @@ pub(crate) mod mpfr;
 mod parse;
 mod rewrite;
 mod screen;
+mod series;
 pub(crate) mod special;
 mod written;
 

@@ -7,7 +7,7 @@ use super::{Constant, Expr, Vocabulary, parse};
 
 /// In these, `x`, `y` and `z` stand for any expression, and sums and products match in either
 /// order. The first that fits is used. Adding to 0 keeps the sign of a zero as it was written.
-pub(super) const IDENTITIES: [(&str, &str); 46] = [
+pub(super) const IDENTITIES: [(&str, &str); 52] = [
     ("--x", "x"),
     ("x^2", "x*x"),
     ("x^3", "x*x*x"),
@@ -32,11 +32,16 @@ pub(super) const IDENTITIES: [(&str, &str); 46] = [
     ("sin((y*pi)*x)", "sinpi(y*x)"),
     ("cos((y*pi)*x)", "cospi(y*x)"),
     ("sinh(x)/cosh(x)", "tanh(x)"),
+    // The minimum is there for an infinite x.
+    ("sqrt(1+x)-1", "fmin(x/(sqrt(1+x)+1),sqrt(1+x))+0"),
+    ("sqrt(1+x)-sqrt(x)", "1/(sqrt(1+x)+sqrt(x))"),
     ("log(x+sqrt(x*x+1))", "asinh(x)+0"),
     ("exp(x)/((1+exp(x))*(1+exp(x)))", "1/(2+2*cosh(x))"),
     ("log(expm1(x)+0)", "x+log(0-expm1(-x))"),
     ("exp(x)-1", "expm1(x)+0"),
     ("1-exp(x)", "0-expm1(x)"),
+    ("exp(x)-x-1", "expm1(x)-x"),
+    ("exp(x)-(1+x)", "expm1(x)-x"),
     ("(expm1(x)+0)/(exp(x)+1)", "tanh(x/2)+0"),
     ("exp(x)-exp(-x)", "2*sinh(x)+0"),
     ("(2*sinh(x)+0)/(exp(x)+exp(-x))", "tanh(x)+0"),
@@ -50,6 +55,8 @@ pub(super) const IDENTITIES: [(&str, &str); 46] = [
     ("log(1+exp(x))", SOFTPLUS),
     ("log(1/(1+exp(x)))", "0-(fmax(x,0)+log1p(exp(-abs(x))))"),
     ("log(cosh(x))", LOG_COSH),
+    ("log(2*cosh(x))", "abs(x)+log1p(exp(-2*abs(x)))"),
+    ("log(sinh(x))", "x+log(0-expm1(-2*x)/2)"),
     ("log(1+x)", "log1p(x+0)"),
     ("log(1-x)", "log1p(0-x)"),
     ("log(1/(1+x))", "0-log1p(x)"),
@@ -92,6 +99,7 @@ impl Rewriter<'_> {
             .filter(small)
             .or_else(|| self.over_a_power_of_ten(&node))
             .or_else(|| self.with_constant(&node))
+            .or_else(|| self.without_remainder(&node).filter(small))
             .unwrap_or(node)
     }
 
@@ -115,6 +123,10 @@ impl Rewriter<'_> {
             ("div", _, _) => right.as_decimal().map(|(whole, scale)| {
                 self.call("div", [&self.call("mul", [&scale, left]), &whole])
             }),
+            ("fmod" | "remainder", _, _) => right.as_decimal().map(|(whole, scale)| {
+                let rest = self.call(operation.name, [&self.call("mul", [&scale, left]), &whole]);
+                self.call("div", [&rest, &scale])
+            }),
             ("add" | "sub", Expr::Call(first, u), Expr::Call(second, v))
                 if [first.name, second.name] == ["div"; 2] && u[1] == v[1] =>
             {
@@ -135,8 +147,8 @@ impl Rewriter<'_> {
         let Expr::Call(operation, arguments) = node else { return None };
         let [left, right] = &arguments[..] else { return None };
         if operation.name == "div" {
-            let irrational = right.arity() == 0 && !right.enclose(&[], 256)?.is_exact();
-            return irrational.then(|| call("mul", [left, &call("div", [&one, right])]));
+            let product = || call("mul", [left, &call("div", [&one, right])]);
+            return right.is_inexact_constant().then(product);
         }
         let (constant, product) = match operation.name {
             "add" if right.arity() == 0 => (right, left),
@@ -149,9 +161,26 @@ impl Rewriter<'_> {
         let stable = self.top(inner.clone());
         (stable != inner).then(|| call("mul", [constant, &stable]))
     }
+
+    /// `fmod(u, 2*pi)` by its definition, since a remainder takes only exact arguments.
+    fn without_remainder(&self, node: &Expr) -> Option<Expr> {
+        let Expr::Call(operation, arguments) = node else { return None };
+        let definition = match operation.name {
+            "fmod" => "x-(y*trunc(x/y)+0)",
+            "remainder" => "x-(y*rint(x/y)+0)",
+            _ => return None,
+        };
+        let defined = || Some(parse(definition, self.vocabulary).ok()?.substitute(arguments));
+        arguments[1].is_inexact_constant().then(defined)?
+    }
 }
 
 impl Expr {
+    /// Whether it is a constant that no binary fraction holds.
+    fn is_inexact_constant(&self) -> bool {
+        self.arity() == 0 && self.enclose(&[], 256).is_some_and(|value| !value.is_exact())
+    }
+
     /// A short decimal that is no binary fraction, as a whole number and a power of ten.
     fn as_decimal(&self) -> Option<(Expr, Expr)> {
         let text = match self {

@@ -16,6 +16,7 @@ struct Printer {
     definitions: BTreeMap<&'static str, String>,
     marks: usize,
     inlines: bool,
+    cancels: bool,
 }
 
 impl Printer {
@@ -43,7 +44,7 @@ impl Printer {
             Screen::None => return None,
             Screen::Arithmetic(function) => (function.to_owned(), String::new()),
             Screen::Point(point) => {
-                (format!("ball_{}", primitive.name), primitive.define_ball(point))
+                (format!("ball_{}", primitive.name), primitive.define_ball(point, self.cancels))
             }
         };
         if !self.inlines {
@@ -68,7 +69,8 @@ impl Expr {
             .into_iter()
             .filter(|node| matches!(node, Expr::Call(..)) && node.arity() > 0);
         let inlines = calls.count() <= MOST_INLINED;
-        let mut printer = Printer { definitions: BTreeMap::new(), marks: 0, inlines };
+        let cancels = self.nodes().into_iter().any(Expr::cancels_near_zero);
+        let mut printer = Printer { definitions: BTreeMap::new(), marks: 0, inlines, cancels };
         let body = printer.ball(self)?;
         let definitions: String = printer.definitions.into_values().collect();
         Some(format!(
@@ -95,14 +97,17 @@ INLINE Ball reference(double x, double y, double z, u32* marks) {{ return {body}
 }
 
 impl Primitive {
-    fn define_ball(&self, point: &str) -> String {
+    fn define_ball(&self, point: &str, cancels: bool) -> String {
         let Primitive { name, arity, shape, .. } = self;
-        let series = self.near_zero.map_or(String::new(), |terms| {
-            format!(
-                "if (is_near_zero(a)) return series(a, {});",
-                terms.map(|term| Value(term).to_string()).join(", ")
-            )
+        let listed = |terms: &[f64]| {
+            terms.iter().map(|&term| Value(term).to_string()).collect::<Vec<_>>().join(", ")
+        };
+        let mut series = self.near_zero.map_or(String::new(), |terms| {
+            format!("if (is_near_zero(a)) return series(a, {});", listed(&terms))
         });
+        if let Some(terms) = cancels.then(|| self.long_series()).flatten() {
+            series += &format!(" if (is_small(a)) return long_series(a, {{{}}});", listed(&terms));
+        }
         let sloped = self.slope.map_or(String::new(), |slope| {
             format!(
                 "if (is_narrow(a)) {{

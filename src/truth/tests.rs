@@ -60,6 +60,8 @@ fn limits_at_infinity_and_past_mpfrs_range_are_right_or_undecided() {
     );
     assert_eq!(want("log(normcdf(x))", -1e5), None);
     assert_eq!(want("sin(2^x)", 1e9), None);
+    assert_eq!(want("sqrt(x+1)-1", f32::INFINITY), is(f32::INFINITY));
+    assert_eq!(want("log(sinh(x))", 1e10), is(1e10));
     assert_eq!(want("tanh(x)-1", 1e10), is(-0.0));
     assert_eq!(want("log(sigmoid(x))", 1e10), is(-0.0));
 }
@@ -75,6 +77,17 @@ fn decimal_constants_leave_nothing_undecided() {
     assert_eq!(want("max(x,0.01*x)", -100.0), is(-1.0));
     assert_eq!([want("x^2.2", 0.0), want("x^2.2", -3.0)], [is(0.0), is(f32::NAN)]);
     assert_eq!(want("sin(2*pi*x)", 1e20), is(0.0));
+}
+
+#[test]
+fn a_remainder_may_have_an_inexact_divisor() {
+    // mpmath 1.4 at 400 digits, rounded to f32.
+    assert_eq!(want("fmod(x,2*pi)", -1e30), is(-4.054_301_7));
+    assert_eq!(want("remainder(x,2*pi)", 100.0), is(-0.530_964_9));
+    assert_eq!(want("fmod(x,-pi)", 7.0), is(0.716_814_7));
+    assert_eq!([want("fmod(x,pi)", -0.0), want("fmod(x,pi)", 0.0)], [is(-0.0), is(0.0)]);
+    assert_eq!(want("fmod(x,pi)", f32::INFINITY), is(f32::NAN));
+    assert_eq!([want("fmod(x,0.1)", -0.5), want("fmod(x,0.3)", 0.5)], [is(-0.0), is(0.2)]);
 }
 
 #[test]

@@ -54,8 +54,7 @@ pub fn powers() -> Vec<Entry> {
         .regions(small_integer)
         .opencl([16.0, 16.0, 4.0]),
         function("sqrt", 1, mpfr!(|x| x.sqrt_ref()))
-            .screen("square_root(x)")
-            .slope("0.5 / v.hi")
+            .arithmetic("ball_sqrt")
             .cuda(0, 0)
             .under_fast_math("sqrt", &[steps(1)])
             .native("hsqrt(x)", Some(0))
