@@ -1,7 +1,5 @@
 //! Digests, measures and moves tensors on the device, with `kernels/audit/tools.cuh`.
 
-use std::sync::Mutex;
-
 use bytemuck::{Pod, Zeroable};
 
 use crate::device::{Buffer, Device, Kernel, Launch, Source};
@@ -10,7 +8,6 @@ use crate::findings::Repeat;
 use crate::format::Format;
 use crate::subject::array::over_threads;
 use crate::subject::{Element, POISONS, Tensor};
-use crate::threads::lock;
 
 /// What lies between two tensors of the lowest and highest value of each element.
 #[repr(C)]
@@ -38,24 +35,13 @@ pub enum Change {
     SpreadOut,
 }
 
-#[derive(Clone)]
-struct Kernels {
-    fold: Kernel,
-    measure: Kernel,
-    locate: Kernel,
-    place: Kernel,
-    control: Kernel,
-}
-
 pub struct Tools {
     pub device: Device,
-    /// A subject of the user's may return any types, so each is compiled when it first comes.
-    compiled: Mutex<Vec<(Element, Kernels)>>,
 }
 
 impl Tools {
     pub fn new(device: &Device) -> Tools {
-        Tools { device: device.clone(), compiled: Mutex::default() }
+        Tools { device: device.clone() }
     }
 
     pub fn source(element: Element) -> Source {
@@ -67,21 +53,9 @@ impl Tools {
             .include("audit/tools.cuh")
     }
 
-    fn kernels(&self, element: Element) -> Result<Kernels> {
-        let mut compiled = lock(&self.compiled);
-        if let Some((_, kernels)) = compiled.iter().find(|(known, _)| *known == element) {
-            return Ok(kernels.clone());
-        }
-        let program = self.device.compile(&Self::source(element))?;
-        let kernels = Kernels {
-            fold: program.kernel("fold")?,
-            measure: program.kernel("measure")?,
-            locate: program.kernel("locate")?,
-            place: program.kernel("place")?,
-            control: program.kernel("control")?,
-        };
-        compiled.push((element, kernels.clone()));
-        Ok(kernels)
+    /// A subject of the user's may return any types, so each is compiled when it first comes.
+    fn kernel(&self, name: &str, tensor: &Tensor) -> Result<Kernel> {
+        self.device.compile_once(&Self::source(tensor.element))?.kernel(name)
     }
 
     fn over(&self, count: u64) -> Launch {
@@ -96,7 +70,7 @@ impl Tools {
             let (count, salt) = (tensor.count(), (position as u64) << 48);
             let parameters =
                 [tensor.buffer.address(), end(0), end(1), count, salt, digest.address()];
-            self.kernels(tensor.element)?.fold.launch(self.over(count), &parameters)?;
+            self.kernel("fold", tensor)?.launch(self.over(count), &parameters)?;
         }
         Ok(())
     }
@@ -113,9 +87,9 @@ impl Tools {
         let [positive, negative] = POISONS.map(|byte| u64::from_ne_bytes([byte; 8]));
         let [from, to] = [low, high].map(|end| end.buffer.address());
         let parameters = [from, to, low.count(), negative, positive, extent.address()];
-        let Kernels { measure, locate, .. } = self.kernels(low.element)?;
-        measure.launch(self.over(low.count()), &parameters)?;
-        locate.launch(self.over(low.count()), &parameters)?;
+        for name in ["measure", "locate"] {
+            self.kernel(name, low)?.launch(self.over(low.count()), &parameters)?;
+        }
         let extent = extent.read::<Extent>()?[0];
         Ok(Extent { first: !extent.first, widest: !extent.widest, ..extent })
     }
@@ -128,7 +102,7 @@ impl Tools {
         let [source, target] = [from, to].map(|tensor| tensor.buffer.address());
         let parameters =
             [source, target, count, from.count(), columns, stride(1), stride(0), change as u64];
-        self.kernels(from.element)?.place.launch(self.over(count), &parameters)
+        self.kernel("place", from)?.launch(self.over(count), &parameters)
     }
 
     /// Sums `terms` atomically up to `runs` times, until two results differ.
@@ -137,7 +111,7 @@ impl Tools {
         let (total, mut first) = (self.device.allocate(accumulator.bytes())?, None);
         let blocks = terms.count().min(if self.device.is_gpu() { 1024 } else { 32 });
         let parameters = [terms.buffer.address(), terms.count(), total.address()];
-        let control = self.kernels(terms.element)?.control;
+        let control = self.kernel("control", terms)?;
         for run in 1..=runs {
             total.fill(0)?;
             control.launch(Launch::new(blocks as u32, 32), &parameters)?;

@@ -1,16 +1,18 @@
 //! Fills the cache ahead of a run. NVRTC takes locks that keep threads from building side by
 //! side, so many checks are built by a process each.
 
+use std::cmp::Reverse;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use rayon::prelude::*;
 
+use crate::catalog::Function;
 use crate::check::Check;
 use crate::device::nvrtc::Nvrtc;
 use crate::device::{Device, Source};
 use crate::error::{Result, usage};
-use crate::judge::build_ahead;
+use crate::judge::{build_ahead, validate};
 
 /// Takes an architecture, and a check as JSON.
 pub const SUBCOMMAND: &str = "__build";
@@ -29,6 +31,11 @@ pub fn prepare(checks: &[&Check], program: &Path) {
     let here = if cold.len() == 1 { cold.pop() } else { None };
     on_cpu.into_par_iter().chain(here).for_each(|(check, device)| {
         drop(build_ahead(check, device.is_gpu(), &|source| device.precompile(source)));
+    });
+    // The longest builds start first, so that no core is left alone with one at the end.
+    cold.sort_by_cached_key(|(check, _)| {
+        let size = |function: Function| function.variants.len() * function.truth.nodes().len();
+        Reverse(validate(check).map_or(0, size))
     });
     let threads = rayon::current_num_threads().div_ceil(cold.len().max(1));
     cold.into_iter().par_bridge().for_each(|(check, device)| {
