@@ -57,7 +57,7 @@ impl Pair<'_> {
             );
             if !gains.is_empty() {
                 changes.push(format!("is more accurate: {errors}"));
-            } else if after > before && !self.same_inputs {
+            } else if after > before && !self.same_inputs && self.same_code() {
                 changes
                     .push(format!("has the same code, and on its new inputs is off by {errors}"));
             } else if self.same_inputs || before != after {
