@@ -61,7 +61,7 @@ pub struct Primitive {
     pub arity: usize,
     pub exact: Exact,
     pub shape: Shape,
-    /// Whether it has corners or steps away from zero.
+    /// Whether it has corners, steps, or poles too narrow to show in samples, away from zero.
     pub kinked: bool,
     pub screen: Screen,
     /// The first four Taylor coefficients at zero, for `series`.
@@ -116,10 +116,14 @@ impl Expr {
     /// can hide between samples that fit a cubic.
     pub fn is_smooth(&self) -> bool {
         let is_zero = |node: &Expr| matches!(node, Expr::Constant(constant) if constant.rounded_to_odd(8).is_zero());
+        // A high power turns a gentle crest into a peak between samples that all underflow.
+        let is_modest = |power: &Expr| {
+            power.arity() == 0 && power.estimate(&[], 8).is_some_and(|power| power.abs() <= 64)
+        };
         let smooth = |node: &Expr| match node {
             Expr::Call(primitive, arguments) => match primitive.shape {
                 Shape::Rough => false,
-                Shape::Power => arguments[1].arity() == 0,
+                Shape::Power => is_modest(&arguments[1]),
                 _ => !primitive.kinked || arguments.iter().any(is_zero),
             },
             _ => true,

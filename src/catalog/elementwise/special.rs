@@ -59,6 +59,7 @@ pub fn gammas() -> Vec<Entry> {
             .opencl([16.0, 16.0, 4.0]),
         function("lgamma", 1, mpfr::lgamma)
             .screen("log_gamma(x)")
+            .kinked()
             .shape(Shape::Smooth)
             .cuda_pieces(
                 &[nothing().on(X, -10.001, -2.264), steps(6)],

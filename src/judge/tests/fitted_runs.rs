@@ -72,6 +72,7 @@ fn fitted_runs_change_nothing_on_the_cpu() {
         "to_e4m3_sat",
         "sin(x-1.5)/(x-1.5)",
         "1+exp(-1e14*(x-1.3)^2)",
+        "1+sin(x)^1e15",
     ];
     let each_binade = (0..512)
         .step_by(3)
