@@ -65,6 +65,16 @@ INLINE Ball ball_sqrt(const Ball& a) {
     return renormalised(root, (rest + a.lo) * inverse / 2, (a.err + reach * reach) * inverse + reach * ROUNDING + DUST);
 }
 
+INLINE Ball logarithm_of(double x, double = 0) { return rounded(log(x)); }
+
+// Beside 1, only the argument's tail tells the logarithm.
+INLINE Ball ball_log(const Ball& a) {
+    if (is_exact(a)) return logarithm_of(a.hi);
+    if (const Ball rest = ball_sub(a, exact(1)); is_near_zero(rest)) return series(rest, 0, 1, -0.5, 1.0 / 3);
+    if (!is_narrow(a) || a.hi < 0) return corners<1, MONOTONE, logarithm_of>(a, exact(0));
+    return ball_add(logarithm_of(a.hi), Ball{a.lo / a.hi, 0, (2 * a.err + fabs(a.lo) * 0x1p-29) / a.hi + DUST, NEAR});
+}
+
 INLINE Ball hypotenuse(double x, double y) {
     const double longer = fmax(fabs(x), fabs(y)), shorter = fmin(fabs(x), fabs(y));
     if (!(shorter < 0x1p-30 * longer) || !within_range(longer)) return rounded(hypot(x, y));

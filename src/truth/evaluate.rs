@@ -22,6 +22,8 @@ pub struct Truth {
     pub value: Float,
     /// False if the true value may lie on either side of the power of two that `value` is beside.
     pub binade_known: bool,
+    /// Whether the true value is only known to be more extreme than `value`.
+    pub is_bound: bool,
 }
 
 impl std::fmt::Display for Truth {
@@ -34,6 +36,10 @@ impl std::fmt::Display for Truth {
             None => write!(out, "{}", self.value.to_f64()),
             Some(100_000..) => write!(out, "{side}, and over 1e100000 in size"),
             Some(..-100_000) => write!(out, "{side}, and under 1e-100000 in size"),
+            Some(power @ ..0) if self.is_bound => {
+                write!(out, "{side}, and under 1e{} in size", power + 1)
+            }
+            Some(power) if self.is_bound => write!(out, "{side}, and over 1e{power} in size"),
             Some(power @ 0..9) => {
                 let padded = format!("{digits:0<width$}", width = power as usize + 1);
                 let (whole, fraction) = padded.split_at(power as usize + 1);
@@ -53,7 +59,7 @@ impl Expr {
     pub fn evaluate(&self, input: &[f64], format: Format) -> Option<Truth> {
         let first_try = if format == Format::F64 { 256 } else { 192 };
         if let Some(value) = self.evaluate_directly(input, 191) {
-            return Some(Truth { value, binade_known: true });
+            return Some(Truth { value, binade_known: true, is_bound: false });
         }
         let precisions = std::iter::successors(Some(first_try), |bits| Some(bits * 2));
         precisions
@@ -91,11 +97,11 @@ impl Expr {
 impl Enclosure {
     /// A value that scores as every value within does, if there is one.
     fn settle(self, format: Format, last_try: bool) -> Option<Truth> {
-        let certain = |value| Some(Truth { value, binade_known: true });
+        let tight = self.is_exact() || self.agrees_to(format.precision() + SPARE_BITS);
+        let certain = |value| Some(Truth { value, binade_known: true, is_bound: !tight });
         if self.is_exact() {
             return certain(self.low);
         }
-        let tight = self.agrees_to(format.precision() + SPARE_BITS);
         if !self.has_sign() {
             return None;
         }
@@ -121,7 +127,9 @@ impl Enclosure {
         let halves = next.to_integer()?;
         match (halves.is_even(), halves.is_power_of_two()) {
             (true, false) => certain(inner),
-            (true, true) if last_try => Some(Truth { value: inner, binade_known: false }),
+            (true, true) if last_try => {
+                Some(Truth { value: inner, binade_known: false, is_bound: false })
+            }
             _ => None,
         }
     }

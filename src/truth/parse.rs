@@ -196,9 +196,9 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let definition = self.vocabulary.definition(name).ok_or_else(|| {
             let hint =
-                self.vocabulary.suggestion(name).map(|known| format!("did you mean {known}?"));
-            let hint = hint.unwrap_or_else(|| "`mathcheck list` shows the functions".into());
-            self.error(format_args!("{name} is not x, y, z, pi, e or a known function; {hint}"))
+                self.vocabulary.suggestion(name).map(|known| format!("; did you mean {known}?"));
+            let known = "x, y, z, pi, e or a function that `mathcheck list` shows";
+            self.error(format_args!("{name} is not {known}{}", hint.unwrap_or_default()))
         })?;
         self.at += name.len();
         if !self.take("(") {

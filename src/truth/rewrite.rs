@@ -7,11 +7,13 @@ use super::{Constant, Expr, Vocabulary, parse};
 
 /// In these, `x`, `y` and `z` stand for any expression, and sums and products match in either
 /// order. The first that fits is used. Adding to 0 keeps the sign of a zero as it was written.
-pub(super) const IDENTITIES: [(&str, &str); 52] = [
+pub(super) const IDENTITIES: &[(&str, &str)] = &[
     ("--x", "x"),
     ("x^2", "x*x"),
     ("x^3", "x*x*x"),
     ("x^4", "(x*x)*(x*x)"),
+    // The second term is NaN for a negative x, as the power is.
+    ("x^(1/3)", "cbrt(abs(x))+0*atan(x^0.5)"),
     ("exp(1)^x", "exp(x)"),
     ("-1+x", "x-1"),
     ("1+erf(x)", "erfc(-x)"),
@@ -61,6 +63,8 @@ pub(super) const IDENTITIES: [(&str, &str); 52] = [
     ("log(1-x)", "log1p(0-x)"),
     ("log(1/(1+x))", "0-log1p(x)"),
     ("log1p(exp(x))", SOFTPLUS),
+    ("log1p(-exp(x))", "-(0-log(0-expm1(x)))"),
+    ("log(x)-log1p(0-x)", "log(x/(1-x))"),
 ];
 /// The first term holds up to |x| = 1, and the others, which are zero there, add the rest.
 const LOG_COSH: &str = "log1p(2*(sinh(fmin(abs(x),1)/2)*sinh(fmin(abs(x),1)/2)))\
@@ -72,7 +76,7 @@ pub fn stabilise(formula: &Expr, vocabulary: &dyn Vocabulary) -> Expr {
     static PARSED: OnceLock<Vec<[Expr; 2]>> = OnceLock::new();
     let read = |text| parse(text, vocabulary).expect("an identity is a formula");
     let identities =
-        PARSED.get_or_init(|| IDENTITIES.map(|(from, to)| [read(from), read(to)]).into());
+        PARSED.get_or_init(|| IDENTITIES.iter().map(|(from, to)| [read(from), read(to)]).collect());
     Rewriter { identities, vocabulary }.whole(formula)
 }
 
@@ -97,7 +101,7 @@ impl Rewriter<'_> {
         let small = |rewritten: &Expr| rewritten.nodes().len() <= MOST_NODES;
         rewritten
             .filter(small)
-            .or_else(|| self.over_a_power_of_ten(&node))
+            .or_else(|| self.over_a_denominator(&node))
             .or_else(|| self.with_constant(&node))
             .or_else(|| self.without_remainder(&node).filter(small))
             .unwrap_or(node)
@@ -109,21 +113,21 @@ impl Rewriter<'_> {
 
     /// `1.1*u` as `(11*u)/10`, and `u/10 ± v/10` as `(u ± v)/10`. No interval around 1.1 can tell
     /// an exact tie, and such products have many.
-    fn over_a_power_of_ten(&self, node: &Expr) -> Option<Expr> {
+    fn over_a_denominator(&self, node: &Expr) -> Option<Expr> {
         let Expr::Call(operation, arguments) = node else { return None };
         let [left, right] = &arguments[..] else { return None };
         match (operation.name, left, right) {
             ("mul", _, _) => {
                 let ((whole, scale), factor) = left
-                    .as_decimal()
-                    .map(|decimal| (decimal, right))
-                    .or_else(|| Some((right.as_decimal()?, left)))?;
+                    .as_fraction()
+                    .map(|fraction| (fraction, right))
+                    .or_else(|| Some((right.as_fraction()?, left)))?;
                 Some(self.call("div", [&self.call("mul", [&whole, factor]), &scale]))
             }
-            ("div", _, _) => right.as_decimal().map(|(whole, scale)| {
+            ("div", _, _) => right.as_fraction().map(|(whole, scale)| {
                 self.call("div", [&self.call("mul", [&scale, left]), &whole])
             }),
-            ("fmod" | "remainder", _, _) => right.as_decimal().map(|(whole, scale)| {
+            ("fmod" | "remainder", _, _) => right.as_fraction().map(|(whole, scale)| {
                 let rest = self.call(operation.name, [&self.call("mul", [&scale, left]), &whole]);
                 self.call("div", [&rest, &scale])
             }),
@@ -181,25 +185,30 @@ impl Expr {
         self.arity() == 0 && self.enclose(&[], 256).is_some_and(|value| !value.is_exact())
     }
 
-    /// A short decimal that is no binary fraction, as a whole number and a power of ten.
-    fn as_decimal(&self) -> Option<(Expr, Expr)> {
-        let text = match self {
-            Expr::Constant(Constant::Literal(text)) => text,
+    /// A constant such as `0.3`, `3e-4` or `1/6` that is no binary fraction, as a quotient of two
+    /// that are.
+    fn as_fraction(&self) -> Option<(Expr, Expr)> {
+        let fraction = match self {
+            _ if !self.is_inexact_constant() => return None,
             Expr::Call(negate, operand) if negate.name == "neg" => {
-                return operand[0]
-                    .as_decimal()
-                    .map(|(whole, scale)| (Expr::Call(negate, vec![whole]), scale));
+                let (whole, scale) = operand[0].as_fraction()?;
+                (Expr::Call(negate, vec![whole]), scale)
+            }
+            Expr::Call(divide, parts) if divide.name == "div" => {
+                (parts[0].clone(), parts[1].clone())
+            }
+            Expr::Constant(Constant::Literal(text)) => {
+                let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+                let (units, decimals) = digits.split_once('.').unwrap_or((digits, ""));
+                let whole = format!("{units}{decimals}").parse::<u32>().ok()?;
+                let places = decimals.len() as i64 - exponent.parse::<i64>().ok()?;
+                let literal = |text: String| Expr::Constant(Constant::Literal(text));
+                (whole < 1 << 28 && (1..12).contains(&places))
+                    .then(|| (literal(whole.to_string()), literal(format!("1e{places}"))))?
             }
             _ => return None,
         };
-        let (units, decimals) = text.split_once('.')?;
-        let whole = format!("{units}{decimals}")
-            .parse::<u32>()
-            .ok()
-            .filter(|&whole| whole < 1 << 28 && decimals.len() < 12)?;
-        let literal = |text: String| Expr::Constant(Constant::Literal(text));
-        (!self.enclose(&[], 64)?.is_exact())
-            .then(|| (literal(whole.to_string()), literal(format!("1e{}", decimals.len()))))
+        Some(fraction).filter(|(a, b)| !a.is_inexact_constant() && !b.is_inexact_constant())
     }
 }
 

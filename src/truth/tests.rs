@@ -75,6 +75,11 @@ fn decimal_constants_leave_nothing_undecided() {
         is(16_777_216.0)
     );
     assert_eq!(want("max(x,0.01*x)", -100.0), is(-1.0));
+    assert_eq!(want("11e-1*x", 7_626_015.0), is(8_388_616.0));
+    assert_eq!(want("x*(1/6)", f32::from_bits(9)), is(f32::from_bits(2)));
+    assert_eq!(want("log(x)-log(1-x)", 0.5), is(0.0));
+    let roots = [8.0, -8.0, -0.0, f32::NEG_INFINITY].map(|x| want("x^(1/3)", x));
+    assert_eq!(roots, [2.0, f32::NAN, 0.0, f32::INFINITY].map(is));
     assert_eq!([want("x^2.2", 0.0), want("x^2.2", -3.0)], [is(0.0), is(f32::NAN)]);
     assert_eq!(want("sin(2*pi*x)", 1e20), is(0.0));
 }
@@ -88,6 +93,15 @@ fn a_remainder_may_have_an_inexact_divisor() {
     assert_eq!([want("fmod(x,pi)", -0.0), want("fmod(x,pi)", 0.0)], [is(-0.0), is(0.0)]);
     assert_eq!(want("fmod(x,pi)", f32::INFINITY), is(f32::NAN));
     assert_eq!([want("fmod(x,0.1)", -0.5), want("fmod(x,0.3)", 0.5)], [is(-0.0), is(0.2)]);
+}
+
+#[test]
+fn a_bound_on_a_true_value_is_not_shown_as_its_digits() {
+    let function = Function::resolve("x-softplus(x)", Format::F32).unwrap();
+    let shown = |x| function.evaluate(&[x]).unwrap().to_string();
+    // mpmath 1.4: -5.148e-131 and -2.0611536203143807e-9.
+    assert_eq!(shown(300.0), "negative, and under 1e-112 in size");
+    assert!(shown(20.0).starts_with("-2.06115362031438"));
 }
 
 #[test]
@@ -165,7 +179,7 @@ proptest! {
 
     #[test]
     fn every_identity_is_exact(x in -3.0..3.0f64, y in -3.0..3.0f64) {
-        for text in rewrite::IDENTITIES.map(|identity| identity.0).into_iter().chain(["0.5+0.5*erf(x/sqrt(2))", "3-3*cos(x)", "-0.3*x-y*0.7", "x/1.7"]) {
+        for text in rewrite::IDENTITIES.iter().map(|identity| identity.0).chain(["0.5+0.5*erf(x/sqrt(2))", "3-3*cos(x)", "-0.3*x-y*0.7", "x/1.7", "2.5e-3*x", "x*(1/6)", "x/(-2/3)"]) {
             let written = parse(text, &Names)?;
             let stable = stabilise(&written, &Names);
             prop_assert_ne!(&stable, &written, "{} is never rewritten", text);

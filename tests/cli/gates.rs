@@ -192,7 +192,7 @@ fn a_member_of_a_group_that_cannot_run_is_never_green_under_a_limit() {
 fn init_writes_no_gate_that_undecided_inputs_would_stop() {
     let sandbox = Sandbox::new();
     sandbox
-        .run(3, "gate --init --device cpu -- 'log(sinh(x))' --samples 1e3")
+        .run(3, "gate --init --device cpu -- 'log(normcdf(x))' --samples 1e3")
         .says("undecided input");
     assert!(!sandbox.path("mathcheck.toml").exists());
 }

@@ -138,8 +138,7 @@ pub fn logarithms() -> Vec<Entry> {
     vec![
         function("log", 1, mpfr!(|x| x.ln_ref()))
             .alias("ln")
-            .screen("rounded(log(x))")
-            .slope("1 / x")
+            .arithmetic("ball_log")
             .cuda(1, 1)
             .fast("__logf", "__logf(x)", &[near_one(-21.41), steps(3)])
             .native("hlog(x)", Some(0))

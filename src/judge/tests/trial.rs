@@ -14,7 +14,7 @@ use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::score::Target;
 use crate::judge::{screen, sweep::sweep};
 
-pub const FORMULAS: [&str; 24] = [
+pub const FORMULAS: [&str; 25] = [
     "50*tanh(x/50)",
     "0.5+0.5*erf(x/sqrt(2))",
     "log(1+exp(x))",
@@ -30,6 +30,7 @@ pub const FORMULAS: [&str; 24] = [
     "max(x,0.01*x)",
     "log(sigmoid(x))",
     "log(cosh(x))",
+    "log(1-exp(x))",
     "x-tanh(x)",
     "log1p(x/3)-x/3",
     "sin(x/7)*7-atanh(x)",
