@@ -86,7 +86,7 @@ pub(super) fn misses(limits: &Limits, score: &Score) -> Vec<Miss> {
             misses.extend(counted_miss(&tally.breaches, &format!("breaks its bound of {bound}")));
         }
         None => {
-            misses.push(Miss::other(Status::Undecided, "has no documented bound to be held to"))
+            misses.push(Miss::other(Status::Undecided, "has no documented bound on its inputs"))
         }
     }
     if tally.undecided > 0 {
@@ -158,6 +158,9 @@ pub(super) fn too_large(limits: &Limits, score: &Score) -> Vec<Miss> {
     misses
 }
 
+/// The most by which noise may excuse a time that is over its limit.
+const MOST_NOISE: f64 = 0.25;
+
 /// A row is too slow only if it is so by more than the noise of both timings.
 fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
     let (Some(limit), Some(name)) = (limits.max_time_ratio, &limits.relative_to) else {
@@ -179,7 +182,12 @@ fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
         };
         let (row, times) = (score.name(), short(ratio));
         let text = format!("{row} takes {times}× as long as {name}, over the limit of {limit}×.");
-        (ratio > limit * (1.0 + noise)).then(|| Miss::failed(text, None))
+        if ratio > limit * (1.0 + noise) {
+            return Some(Miss::failed(text, None));
+        }
+        let doubt = "The timings are too noisy to be sure; time them on a quiet device.";
+        (ratio > limit * (1.0 + MOST_NOISE))
+            .then(|| Miss::other(Status::Undecided, format!("{text} {doubt}")))
     };
     others.into_iter().filter_map(miss).collect()
 }

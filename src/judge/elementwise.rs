@@ -13,8 +13,10 @@ use super::twins::Twins;
 use super::{causes, repeat, screen, validate};
 use crate::check::{Check, Observer};
 use crate::error::{Error, Result};
-use crate::findings::{Absent, Covered, Elementwise, Explained, Findings, Results, Row, Tally};
-use crate::inputs::{Part, Plan, Request};
+use crate::findings::{
+    Absent, Bound, Covered, Elementwise, Explained, Findings, Results, Row, Tally,
+};
+use crate::inputs::{Indices, Part, Plan, Request};
 
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     let function = validate(check)?;
@@ -40,10 +42,16 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     let mut results = judge(check, &request, &plan, &mut bench, observer)?;
 
     results.rows = twins.spread(&results.rows).cloned().collect();
+    let spot_checks = some_inputs(&bench, &plan.parts, check.seed)?;
     for ((entrant, row), judged) in
         entrants.iter_mut().zip(&mut results.rows).zip(twins.spread(&bench.rows))
     {
-        (row.label, row.bound) = (entrant.label.clone(), entrant.bound.clone());
+        // A bound that promises nothing on these inputs would pass any result.
+        let binds = |bound: &Bound| {
+            row.tally.breaches.count > 0
+                || spot_checks.iter().any(|input| bound.at(input).is_some())
+        };
+        (row.label, row.bound) = (entrant.label.clone(), entrant.bound.clone().filter(binds));
         entrant.failure.clone_from(&judged.failure);
     }
     if !check.elementwise.accuracy_only {
@@ -109,6 +117,17 @@ fn judge(
         rows,
         explained,
     })
+}
+
+fn some_inputs(bench: &Bench, parts: &[Part], seed: u64) -> Result<Vec<Vec<f64>>> {
+    let mut inputs = Vec::new();
+    for Part { stream, .. } in parts.iter().filter(|part| part.stream.count() > 0) {
+        let columns =
+            bench.generator.values(stream, &Indices::sample(0..stream.count(), 1_024, seed))?;
+        let input = |line| columns.iter().map(|column: &Vec<f64>| column[line]).collect();
+        inputs.extend((0..columns[0].len()).map(input));
+    }
+    Ok(inputs)
 }
 
 fn of_sound_rows<T>(items: impl IntoIterator<Item = T>, rows: &[Contestant]) -> Vec<T> {

@@ -132,6 +132,14 @@ fn a_row_of_nothing_but_allowed_faults_meets_no_limit_on_error() {
 }
 
 #[test]
+fn a_documented_bound_that_covers_no_input_passes_nothing() {
+    let sandbox = Sandbox::new();
+    let check = "lgamma --device cpu --expr 42.0f --documented cuda --samples 1e3 --format csv";
+    sandbox.run(3, &format!("{check} --range=-9.9..-9.1")).says("no documented bound");
+    sandbox.run(1, &format!("{check} --range=-11..-9.1")).says("breaks its bound");
+}
+
+#[test]
 fn a_time_ratio_fails_only_beyond_the_noise() {
     let timed = |median, spread| {
         verdict("--max-time-ratio 1.5 --relative-to expf(x)", |found| {
@@ -142,7 +150,7 @@ fn a_time_ratio_fails_only_beyond_the_noise() {
         })
     };
     assert_eq!(
-        [timed(1.4, 0.01), timed(1.8, 0.2), timed(1.8, 0.01)],
-        [Status::Passed, Status::Passed, Status::Failed]
+        [timed(1.4, 0.01), timed(1.8, 0.2), timed(1.8, 0.01), timed(3.6, 2.9)],
+        [Status::Passed, Status::Passed, Status::Failed, Status::Undecided]
     );
 }
