@@ -150,6 +150,23 @@ fn a_regression_at_x_and_at_minus_x_does_not_cancel() {
 }
 
 #[test]
+fn new_inputs_alone_do_not_fail_code_that_cannot_be_seen() {
+    let sandbox = Sandbox::new();
+    let run = |steps: i32, options: &str| {
+        let code = format!("def f(x):\n    return x + (x >= 1.5) * x.dtype.type({steps} * 2**-23)");
+        sandbox.write("f.py", code);
+        sandbox.run(0, &format!("fabs --device cpu --py f.py:f --accuracy-only {options}"));
+    };
+    run(2, "--range 1.75..1.76 --out old");
+    run(2, "--range 1.5..1.51 --out same");
+    run(100, "--range 1.5..1.51 --out worse");
+    run(3, "--range 1.75..1.77 --out wider");
+    sandbox.run(3, "diff old same").says("which its new inputs may explain");
+    sandbox.run(1, "diff old worse");
+    sandbox.run(1, "diff old wider");
+}
+
+#[test]
 fn a_preloaded_math_library_is_not_the_same_code() {
     let sandbox = Sandbox::new();
     sandbox

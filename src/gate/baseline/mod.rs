@@ -121,13 +121,16 @@ impl Baseline {
         let shown =
             |value: Option<&String>| value.map_or("unset".into(), |value| format!("{value:?}"));
         let changed = distinct(old.keys().chain(new.keys())).into_iter();
-        let changed = changed.filter(|&name| old.get(name) != new.get(name)).map(|name| {
-            format!(
-                "Environment: {name} was {} and is {}.",
-                shown(old.get(name)),
-                shown(new.get(name))
-            )
-        });
+        // Most settings are known only from a check that ran.
+        let has_run = run.findings().next().is_some();
+        let changed =
+            changed.filter(|&name| has_run && old.get(name) != new.get(name)).map(|name| {
+                format!(
+                    "Environment: {name} was {} and is {}.",
+                    shown(old.get(name)),
+                    shown(new.get(name))
+                )
+            });
         let used =
             |entry: &Entry| Some(self.counterpart(&entry.name, &entry.findings.as_ref()?.check)?.0);
         let used: HashSet<_> =

@@ -1,6 +1,6 @@
 //! Compares one row with its earlier self.
 
-use crate::findings::{Fault, Measured, Metric, STEP_BINS, Tally};
+use crate::findings::{Case, Fault, Measured, Metric, STEP_BINS, Tally};
 use crate::gate::rules::{self, Miss};
 use crate::gate::{Objection, ROOM_TO_VARY, Score, Status};
 use crate::report::number::{apart_from, count, counted, short};
@@ -113,6 +113,10 @@ impl Pair<'_> {
             );
         }
         let mut misses = if steady { self.larger_errors() } else { self.far_larger_error() };
+        for miss in misses.iter_mut().filter(|miss| self.may_be_luck(miss)) {
+            miss.status = Status::Undecided;
+            miss.text += ", which its new inputs may explain: compare it on the baseline's";
+        }
         if self.new.has_only_faults() && old.measured.count > 0 {
             misses.push(Miss::failed("has only faults, and no error to measure".into(), None));
         }
@@ -141,6 +145,14 @@ impl Pair<'_> {
             misses.extend(text.map(|text| Miss::failed(text, None)));
         }
         misses
+    }
+
+    /// Whether a larger maximum may come from a new input alone, in code that may not have changed.
+    fn may_be_luck(&self, miss: &Miss) -> bool {
+        let is_unseen = self.new.label.way().is_some_and(|way| !way.has_whole_digest);
+        let is_new = |case: &Case| self.old.cases().iter().all(|old| old.2.input != case.input);
+        let is_modest = self.far_larger_error().is_empty();
+        is_unseen && !self.same_inputs && is_modest && miss.case.as_ref().is_some_and(is_new)
     }
 
     /// Whether a class of fault is more common than other inputs or another run would explain.
