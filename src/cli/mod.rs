@@ -78,6 +78,14 @@ pub fn main() -> ExitCode {
         [first, architecture, check] if first == builders::SUBCOMMAND => {
             builders::serve(architecture, check)
         }
+        // A formula such as `-x*log(x)` is no option.
+        [first, ..]
+            if first.starts_with('-')
+                && first.contains(['(', '*', '/', '^'])
+                && !first.starts_with("--") =>
+        {
+            run(&definition().mut_arg("function", |it| it.allow_hyphen_values(true)).get_matches())
+        }
         _ => run(&definition().get_matches()),
     };
     ExitCode::from(status.unwrap_or_else(|error| {

@@ -3,6 +3,13 @@
 use crate::support::Sandbox;
 
 #[test]
+fn a_formula_may_start_with_a_minus() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "'-x*log(x)' --device cpu --at 1").says("is -0");
+    sandbox.run(2, "'-x*log(x)' --devise cpu").says("--device");
+}
+
+#[test]
 fn the_main_job_fits_the_terminal_and_says_what_breaks() {
     let sandbox = Sandbox::new();
     let done = sandbox.run(0, "pow --ftz --samples 1e4");

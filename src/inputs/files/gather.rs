@@ -41,7 +41,7 @@ pub fn gather(
     let is_argument = |array: &&Saved| position(array, &ARGUMENTS).is_some();
     if let Some(extra) = results.iter().find(is_argument).filter(|y| !is_alone(y, &[], &results)) {
         return Err(usage!(
-            "there is a column {extra}, but the function takes {arity} argument(s)"
+            "{extra} has the name of an argument, but the function takes {arity} argument(s)"
         ));
     }
     if let Some(empty) = arguments.iter().chain(&results).find(|array| array.count() == 0) {

@@ -71,6 +71,11 @@ fn is_number(cell: &str) -> bool {
     Format::F64.parse(&cell.replace(',', ".")).is_ok()
 }
 
+fn may_part_thousands(cell: &str) -> bool {
+    let is_group = |digits: &str| digits.len() == 3 && digits.bytes().all(|it| it.is_ascii_digit());
+    cell.split(',').skip(1).all(is_group)
+}
+
 /// Where a table begins, if its cells are parted by `delimiter`.
 struct Start {
     delimiter: u8,
@@ -131,6 +136,8 @@ impl Start {
     fn read_body(&self, text: &str) -> Result<Cells> {
         let mut body = Grid::default();
         let (mut first_point, mut first_comma) = (None, None);
+        // Only those who write a decimal comma part their cells by semicolons.
+        let mut commas_are_decimal = self.delimiter == b';';
         for (line, row) in rows(text, self.delimiter).skip(self.rows_before_body) {
             let repeats_header = self.header.as_ref().is_some_and(|header| row == *header);
             // A spreadsheet's `#NUM!` is no comment.
@@ -145,9 +152,10 @@ impl Start {
                 };
                 return Err(usage!("line {line} has {found} cells, but {model} has {width}"));
             }
-            let has_comma = |cell: &str| self.delimiter == b';' && cell.contains(',');
-            if row.iter().any(has_comma) {
+            let has_comma = |cell: &str| self.delimiter != b',' && cell.contains(',');
+            for cell in row.iter().filter(|cell| has_comma(cell)) {
                 first_comma.get_or_insert(line);
+                commas_are_decimal |= is_number(cell) && !may_part_thousands(cell);
             }
             if row.iter().any(|cell| cell.contains('.') && !cell.contains(['x', 'X'])) {
                 first_point.get_or_insert(line);
@@ -162,6 +170,11 @@ impl Start {
             return Err(usage!(
                 "line {point} has a number with a point and line {comma} one with a comma; use \
                  one decimal mark, and no thousands separator"
+            ));
+        }
+        if let Some(line) = first_comma.filter(|_| !commas_are_decimal) {
+            return Err(usage!(
+                "the comma on line {line} may be a decimal mark or part thousands; use a point"
             ));
         }
         Ok(Cells::new(body, self.width))
