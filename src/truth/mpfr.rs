@@ -66,6 +66,14 @@ pub fn lgamma(result: &mut Float, arguments: &[&Float]) -> Ordering {
     (result, &mut sign).assign_round(arguments[0].ln_abs_gamma_ref(), Round::Zero)
 }
 
+pub fn bessel_j(result: &mut Float, order: i32, x: &Float) -> Ordering {
+    // MPFR gives +0 at -inf, even where the function is odd.
+    if x.is_infinite() && x.is_sign_negative() && order % 2 == 1 {
+        return set(result, Special::NegZero);
+    }
+    set(result, x.jn_ref(order))
+}
+
 /// C's `fmod`, which rug spells `%`.
 pub fn fmod(result: &mut Float, arguments: &[&Float]) -> Ordering {
     set(result, arguments[0] % arguments[1])

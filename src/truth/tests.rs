@@ -140,6 +140,13 @@ fn functions_that_mpfr_lacks_match_mpmath() {
 }
 
 #[test]
+fn an_odd_bessel_function_is_odd_at_infinity() {
+    assert_eq!([want("j1", f32::NEG_INFINITY), want("j1", f32::INFINITY)], [is(-0.0), is(0.0)]);
+    let of_order = |n| want_in(Format::F64, "jn", &[n, f64::NEG_INFINITY]);
+    assert_eq!([of_order(2.0), of_order(3.0)], [is(0.0), is(-0.0)]);
+}
+
+#[test]
 fn a_syntax_error_points_at_its_column() {
     assert_eq!(
         error_of("1 + * x"),

@@ -80,7 +80,7 @@ pub fn bessels() -> Vec<Entry> {
         oscillating(function("j0", 1, mpfr!(|x| x.j0_ref())))
             .screen("bessel<0, false>(x)")
             .near_zero([1.0, 0.0, -0.25, 0.0]),
-        oscillating(function("j1", 1, mpfr!(|x| x.j1_ref())))
+        oscillating(function("j1", 1, |result, x| mpfr::bessel_j(result, 1, x[0])))
             .screen("bessel<1, false>(x)")
             .near_zero([0.0, 0.5, 0.0, -0.0625]),
         oscillating(function("y0", 1, mpfr!(|x| x.y0_ref()))).screen("bessel<0, true>(x)"),
@@ -88,7 +88,7 @@ pub fn bessels() -> Vec<Entry> {
         any_order(operator(
             "jn",
             2,
-            mpfr!(|x, y| y.jn_ref(order(x))),
+            |result, arguments| mpfr::bessel_j(result, order(arguments[0]), arguments[1]),
             "jn$(bessel_order({x}), {y})",
         ))
         .about("J_n(y), where n is x as an integer from 0 to 128")

@@ -65,6 +65,17 @@ impl Trial {
         Target::new(&self.function, input).map_or(0.0, |target| target.want)
     }
 
+    /// Every combination of the values that a sample of the edge inputs could miss.
+    fn special_inputs(&self) -> Vec<Vec<f64>> {
+        let format = self.function.input;
+        let sizes = [0.0, format.min_subnormal(), 1.0, format.max_finite(), f64::INFINITY];
+        let values = sizes.into_iter().flat_map(|size| [size, -size]).chain([f64::NAN]);
+        (0..self.function.arity).fold(vec![Vec::new()], |inputs, _| {
+            let extended = |value| inputs.iter().map(move |input| [&input[..], &[value]].concat());
+            values.clone().flat_map(extended).collect()
+        })
+    }
+
     /// Edge, random and subnormal inputs that MPFR can settle.
     fn inputs(&self, samples: u64) -> Vec<Vec<f64>> {
         let generator = Generator::new(&self.device, &self.function);
@@ -79,6 +90,7 @@ impl Trial {
             .generated(samples)
             .into_iter()
             .flat_map(of_part)
+            .chain(self.special_inputs())
             .collect();
         inputs
             .retain(|input| self.function.evaluate(input).is_some_and(|truth| truth.binade_known));
@@ -169,7 +181,8 @@ pub fn assert_same_tally(found: &Tally, expected: &Tally, name: &str) {
     let mean = expected.measured.mean_ulp();
     assert!(
         (found.measured.mean_ulp() - mean).abs() <= 1e-6f64.max(1e-15 * mean),
-        "the mean of {name}"
+        "the mean of {name} is {}, and not {mean}",
+        found.measured.mean_ulp()
     );
     for tally in [&mut found, &mut expected] {
         (tally.measured.sum, tally.profile) = Default::default();
