@@ -13,7 +13,7 @@ use crate::format::Format;
 /// bit of an f64 down to the least that counts.
 const SPARE_BITS: u32 = 124;
 /// Where a formula is given up as undecided.
-const MOST_BITS: u32 = 6_144;
+pub(super) const MOST_BITS: u32 = 6_144;
 
 /// The true value at one input.
 #[derive(Debug, Clone)]

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::evaluate::MOST_BITS;
 use super::parse::MOST_NODES;
 use super::{Constant, Expr, Vocabulary, parse};
 
@@ -152,7 +153,7 @@ impl Rewriter<'_> {
         let [left, right] = &arguments[..] else { return None };
         if operation.name == "div" {
             let product = || call("mul", [left, &call("div", [&one, right])]);
-            return right.is_inexact_constant().then(product);
+            return right.is_inexact_constant(256).then(product);
         }
         let (constant, product) = match operation.name {
             "add" if right.arity() == 0 => (right, left),
@@ -175,21 +176,22 @@ impl Rewriter<'_> {
             _ => return None,
         };
         let defined = || Some(parse(definition, self.vocabulary).ok()?.substitute(arguments));
-        arguments[1].is_inexact_constant().then(defined)?
+        // Where the divisor is exact, the definition would lose the sign of a zero.
+        arguments[1].is_inexact_constant(MOST_BITS).then(defined)?
     }
 }
 
 impl Expr {
-    /// Whether it is a constant that no binary fraction holds.
-    fn is_inexact_constant(&self) -> bool {
-        self.arity() == 0 && self.enclose(&[], 256).is_some_and(|value| !value.is_exact())
+    /// Whether it is a constant that no binary fraction of so many bits holds.
+    fn is_inexact_constant(&self, bits: u32) -> bool {
+        self.arity() == 0 && self.enclose(&[], bits).is_some_and(|value| !value.is_exact())
     }
 
     /// A constant such as `0.3`, `3e-4` or `1/6` that is no binary fraction, as a quotient of two
     /// that are.
     fn as_fraction(&self) -> Option<(Expr, Expr)> {
         let fraction = match self {
-            _ if !self.is_inexact_constant() => return None,
+            _ if !self.is_inexact_constant(256) => return None,
             Expr::Call(negate, operand) if negate.name == "neg" => {
                 let (whole, scale) = operand[0].as_fraction()?;
                 (Expr::Call(negate, vec![whole]), scale)
@@ -208,7 +210,7 @@ impl Expr {
             }
             _ => return None,
         };
-        Some(fraction).filter(|(a, b)| !a.is_inexact_constant() && !b.is_inexact_constant())
+        Some(fraction).filter(|(a, b)| !a.is_inexact_constant(256) && !b.is_inexact_constant(256))
     }
 }
 

@@ -91,6 +91,7 @@ fn a_remainder_may_have_an_inexact_divisor() {
     assert_eq!(want("remainder(x,2*pi)", 100.0), is(-0.530_964_9));
     assert_eq!(want("fmod(x,-pi)", 7.0), is(0.716_814_7));
     assert_eq!([want("fmod(x,pi)", -0.0), want("fmod(x,pi)", 0.0)], [is(-0.0), is(0.0)]);
+    assert_eq!(want("fmod(x*1e200,1e200)", -2.0), is(-0.0));
     assert_eq!(want("fmod(x,pi)", f32::INFINITY), is(f32::NAN));
     assert_eq!([want("fmod(x,0.1)", -0.5), want("fmod(x,0.3)", 0.5)], [is(-0.0), is(0.2)]);
 }
