@@ -78,12 +78,7 @@ pub fn main() -> ExitCode {
         [first, architecture, check] if first == builders::SUBCOMMAND => {
             builders::serve(architecture, check)
         }
-        // A formula such as `-x*log(x)` is no option.
-        [first, ..]
-            if first.starts_with('-')
-                && first.contains(['(', '*', '/', '^'])
-                && !first.starts_with("--") =>
-        {
+        words if words.iter().any(|word| is_negated_formula(word)) => {
             run(&definition().mut_arg("function", |it| it.allow_hyphen_values(true)).get_matches())
         }
         _ => run(&definition().get_matches()),
@@ -92,6 +87,11 @@ pub fn main() -> ExitCode {
         output::tell(&format!("mathcheck: {error}"));
         error.exit_status()
     }))
+}
+
+/// A word such as `-x*log(x)`, which no option resembles.
+fn is_negated_formula(word: &str) -> bool {
+    word.starts_with('-') && !word.starts_with("--") && word.contains('x')
 }
 
 fn run(matches: &clap::ArgMatches) -> Result<u8> {

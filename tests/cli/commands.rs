@@ -6,6 +6,7 @@ use crate::support::Sandbox;
 fn a_formula_may_start_with_a_minus() {
     let sandbox = Sandbox::new();
     sandbox.run(0, "'-x*log(x)' --device cpu --at 1").says("is -0");
+    sandbox.run(0, "--device cpu '-x+1' --at 3").says("is -2");
     sandbox.run(2, "'-x*log(x)' --devise cpu").says("--device");
 }
 
