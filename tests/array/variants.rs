@@ -43,10 +43,17 @@ fn settings(operation: &Operation) -> Vec<&'static str> {
 }
 
 fn every_variant_is_near_the_truth(device: &str) {
+    // Most of the time goes to the compiler, which uses one core.
+    std::thread::scope(|scope| {
+        for operation in OPERATIONS.iter() {
+            scope.spawn(move || variants_are_near_the_truth(operation, device));
+        }
+    });
+}
+
+fn variants_are_near_the_truth(operation: &Operation, device: &str) {
     let on_gpu = device != "cpu";
-    for (operation, dtype) in
-        OPERATIONS.iter().flat_map(|one| ["f32", "f64", "bf16"].map(|dtype| (one, dtype)))
-    {
+    for dtype in ["f32", "f64", "bf16"] {
         let mut seen = BTreeSet::new();
         let has_cub = operation.variants.iter().any(|variant| variant.name == "cub");
         let cccl = if has_cub && on_gpu {
