@@ -56,6 +56,11 @@ pub struct Bound {
 }
 
 impl Bound {
+    pub fn holds_everywhere(&self) -> bool {
+        let is_endless = |piece: &Piece| piece.low.0.is_infinite() && piece.high.0.is_infinite();
+        self.pieces.iter().all(|piece| piece.base.is_some()) && self.pieces.iter().any(is_endless)
+    }
+
     /// The measure and the limit that hold at this input.
     pub fn at(&self, input: &[f64]) -> Option<(Measure, f64)> {
         let piece = self.pieces.iter().find(|piece| {

@@ -51,6 +51,9 @@ pub struct Row {
     pub tally: Tally,
     /// The bound whose breaches the tally counts: that of `--documented`, or else CUDA's.
     pub bound: Option<Bound>,
+    /// Whether no input was seen where the bound promises anything, so that any result keeps it.
+    #[serde(default)]
+    pub bound_is_idle: bool,
     pub repeat: Option<Repeat>,
     pub speed: Option<Speed>,
     /// The approximate instructions in the code, such as `ex2.approx.ftz.f32`.

@@ -66,7 +66,9 @@ fn checks(findings: &Findings) -> Vec<(String, Check)> {
         };
         let mut check = Check { limits: limits(&rows), data: whole.data.clone(), array, ..alone };
         // Near its zeros, a function may have only the vendor's absolute bound.
-        let keeps_bound = |score: &&Score| score.bound.is_some() && score.tally.breaches.count == 0;
+        let keeps_bound = |score: &&Score| {
+            score.bound.is_some() && !score.bound_is_idle && score.tally.breaches.count == 0
+        };
         if rows.iter().all(keeps_bound) && sense::check(&check).is_err() {
             (check.limits.max_ulp, check.limits.documented) = (None, Some(Vendor::Cuda));
         }

@@ -129,7 +129,7 @@ fn add_rows(whole: &mut Elementwise, shard: &Elementwise) -> std::result::Result
         return Err("rows or compiled code");
     }
     for (row, other) in whole.rows.iter_mut().zip(&shard.rows) {
-        row.bound = row.bound.take().or(other.bound.clone());
+        row.bound_is_idle &= other.bound_is_idle;
         row.tally.merge(&other.tally);
         row.repeat =
             other.repeat.into_iter().chain(row.repeat).max_by_key(|repeat| repeat.distinct);

@@ -82,11 +82,16 @@ pub(super) fn misses(limits: &Limits, score: &Score) -> Vec<Miss> {
     }
     match &score.bound {
         _ if limits.documented.is_none() => {}
+        // Another shard may hold the inputs that it covers.
+        Some(bound) if score.bound_is_idle && tally.breaches.count == 0 && !is_shard => {
+            let text = format!("was seen on no input that its bound ({bound}) covers");
+            misses.push(Miss::other(Status::Undecided, text));
+        }
         Some(bound) => {
             misses.extend(counted_miss(&tally.breaches, &format!("breaks its bound of {bound}")));
         }
         None => {
-            misses.push(Miss::other(Status::Undecided, "has no documented bound on its inputs"))
+            misses.push(Miss::other(Status::Undecided, "has no documented bound to be held to"))
         }
     }
     if tally.undecided > 0 {

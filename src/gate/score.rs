@@ -26,6 +26,8 @@ pub struct Score {
     pub total_steps: Option<u64>,
     /// The documented bound whose breaches the tally counts.
     pub bound: Option<String>,
+    /// Whether no input was seen where that bound promises anything.
+    pub bound_is_idle: bool,
     pub repeat: Option<Repeat>,
     /// In any unit that the rows of one check share.
     pub time: Option<Timing>,
@@ -46,6 +48,7 @@ impl Score {
             error_ratio: None,
             total_steps: None,
             bound: None,
+            bound_is_idle: false,
             repeat: None,
             time: None,
             streaming: None,

@@ -10,13 +10,11 @@ use super::search::search;
 use super::speed::Stopwatch;
 use super::sweep::{self, FEW_INPUTS, sweep};
 use super::twins::Twins;
-use super::{causes, repeat, screen, validate};
+use super::{causes, idle_bounds, repeat, screen, validate};
 use crate::check::{Check, Observer};
 use crate::error::{Error, Result};
-use crate::findings::{
-    Absent, Bound, Covered, Elementwise, Explained, Findings, Results, Row, Tally,
-};
-use crate::inputs::{Indices, Part, Plan, Request};
+use crate::findings::{Absent, Covered, Elementwise, Explained, Findings, Results, Row, Tally};
+use crate::inputs::{Part, Plan, Request};
 
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     let function = validate(check)?;
@@ -42,18 +40,13 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     let mut results = judge(check, &request, &plan, &mut bench, observer)?;
 
     results.rows = twins.spread(&results.rows).cloned().collect();
-    let spot_checks = some_inputs(&bench, &plan.parts, check.seed)?;
     for ((entrant, row), judged) in
         entrants.iter_mut().zip(&mut results.rows).zip(twins.spread(&bench.rows))
     {
-        // A bound that promises nothing on these inputs would pass any result.
-        let binds = |bound: &Bound| {
-            row.tally.breaches.count > 0
-                || spot_checks.iter().any(|input| bound.at(input).is_some())
-        };
-        (row.label, row.bound) = (entrant.label.clone(), entrant.bound.clone().filter(binds));
+        (row.label, row.bound) = (entrant.label.clone(), entrant.bound.clone());
         entrant.failure.clone_from(&judged.failure);
     }
+    idle_bounds::mark(&bench, &plan.parts, check.seed, &mut results.rows)?;
     if !check.elementwise.accuracy_only {
         causes::add(&bench, &plan.parts, check.seed, &mut entrants, &mut results.rows)?;
     }
@@ -119,17 +112,6 @@ fn judge(
     })
 }
 
-fn some_inputs(bench: &Bench, parts: &[Part], seed: u64) -> Result<Vec<Vec<f64>>> {
-    let mut inputs = Vec::new();
-    for Part { stream, .. } in parts.iter().filter(|part| part.stream.count() > 0) {
-        let columns =
-            bench.generator.values(stream, &Indices::sample(0..stream.count(), 1_024, seed))?;
-        let input = |line| columns.iter().map(|column: &Vec<f64>| column[line]).collect();
-        inputs.extend((0..columns[0].len()).map(input));
-    }
-    Ok(inputs)
-}
-
 fn of_sound_rows<T>(items: impl IntoIterator<Item = T>, rows: &[Contestant]) -> Vec<T> {
     let sound = items.into_iter().zip(rows).filter(|(_, row)| row.failure.is_none());
     sound.map(|(item, _)| item).collect()
@@ -143,6 +125,7 @@ fn untimed(row: &Contestant, tally: Tally) -> Row {
         label: row.label.clone(),
         tally,
         bound: row.bound.clone(),
+        bound_is_idle: false,
         repeat: None,
         speed: None,
         approximations,

@@ -7,6 +7,7 @@ mod causes;
 mod compare;
 mod elementwise;
 mod explain;
+mod idle_bounds;
 mod lineup;
 mod mpfr_alone;
 mod quirks;

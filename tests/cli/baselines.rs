@@ -167,6 +167,20 @@ fn new_inputs_alone_do_not_fail_code_that_cannot_be_seen() {
 }
 
 #[test]
+fn a_new_breach_fails_a_baseline_whose_bound_covered_almost_no_input() {
+    let sandbox = Sandbox::new();
+    // The bound ends at -10.001, so it covers the first few inputs. The maximum lies beyond them.
+    let run = |status, out: &str, factor: &str| {
+        let code = format!("(float)lgamma((double)x)*(x>-4?1.1f:x==-10.001001f?{factor}:1.0f)");
+        let inputs = "--range=-10.001004..-3 --exhaustive --accuracy-only --documented cuda";
+        sandbox.run(status, &format!("lgamma --device cpu --expr '{code}' {inputs} --out {out}"));
+    };
+    run(3, "old", "1.0f");
+    run(1, "new", "1.0001f");
+    sandbox.run(1, "diff old new").says("breaks its documented bound for 1 input");
+}
+
+#[test]
 fn a_preloaded_math_library_is_not_the_same_code() {
     let sandbox = Sandbox::new();
     sandbox

@@ -135,8 +135,23 @@ fn a_row_of_nothing_but_allowed_faults_meets_no_limit_on_error() {
 fn a_documented_bound_that_covers_no_input_passes_nothing() {
     let sandbox = Sandbox::new();
     let check = "lgamma --device cpu --expr 42.0f --documented cuda --samples 1e3 --format csv";
-    sandbox.run(3, &format!("{check} --range=-9.9..-9.1")).says("no documented bound");
+    sandbox.run(3, &format!("{check} --range=-9.9..-9.1")).says("no input that its bound");
     sandbox.run(1, &format!("{check} --range=-11..-9.1")).says("breaks its bound");
+    let check = "lgamma --device cpu --documented cuda --samples 1e3 --range=-9..-3";
+    sandbox.run(3, &format!("{check} --also=inf --also=nan")).says("no input that its bound");
+    sandbox.run(0, &format!("{check} --also=7"));
+}
+
+#[test]
+fn a_bound_that_covers_no_input_of_a_shard_is_decided_by_the_merge() {
+    let sandbox = Sandbox::new();
+    for (name, range, status) in [("none", "-9.01..-9", 3), ("some", "-10.002..-9.99", 0)] {
+        let check = format!("lgamma --device cpu --documented cuda --exhaustive --range={range}");
+        for shard in 1..=2 {
+            sandbox.run(0, &format!("{check} --shard {shard}/2 --out {name}{shard}"));
+        }
+        sandbox.run(status, &format!("merge {name}1 {name}2 --out {name}"));
+    }
 }
 
 #[test]

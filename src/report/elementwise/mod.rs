@@ -92,6 +92,7 @@ impl View for Elementwise {
         let score = |Judged { row, tally }| Score {
             input_format: Some(self.input_format),
             bound: row.bound.as_ref().map(|bound| bound.text.clone()),
+            bound_is_idle: row.bound_is_idle,
             repeat: row.repeat,
             time: row.speed.map(|speed| speed.per_call()),
             streaming: row.speed.map(|speed| speed.streaming),

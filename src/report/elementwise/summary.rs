@@ -77,7 +77,7 @@ fn breach(row: &Row, score: &Score) -> Option<Sentence> {
 
 fn bounds_kept(results: &Elementwise) -> Option<String> {
     let judged = results.judged();
-    let kept = judged.iter().filter(|row| row.tally.breaches.count == 0);
+    let kept = judged.iter().filter(|row| row.tally.breaches.count == 0 && !row.row.bound_is_idle);
     let kept: Vec<_> =
         kept.filter_map(|row| Some((row.row.bound.as_ref()?, row.row.label.name()))).collect();
     let group = |text: &String| {
