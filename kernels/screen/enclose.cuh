@@ -33,6 +33,15 @@ INLINE Ball marked(const Ball& part, u32& mark) {
     return part;
 }
 
+constexpr u32 UNSTEADY_MARK = 0x7fffffff;
+
+// The argument of a function that oscillates, marked so that a change of 1 counts as a swing.
+// Samples a whole number of periods apart would otherwise look steady.
+INLINE Ball marked_as_phase(const Ball& part, u32& mark) {
+    mark = fabs(part.hi) < 1024 ? (u32)(i32)(part.hi * (1 << 20)) : UNSTEADY_MARK;
+    return part;
+}
+
 INLINE double gap_to(double limit, const Ball& a) { return fabs((limit - a.hi) - a.lo); }
 
 INLINE bool is_near_zero(const Ball& a) { return a.kind != BEYOND && fabs(a.hi) + radius(a) < 0x1p-17; }
@@ -55,7 +64,8 @@ INLINE Ball series(Ball a, double c0, double c1, double c2, double c3) {
     return renormalised(c0, linear + tail, err + fabs(linear) * ROUNDING);
 }
 
-INLINE bool is_small(const Ball& a) { return a.kind == NEAR && fabs(a.hi) + radius(a) < 0x1p-4; }
+// Below this range, `series` is as tight.
+INLINE bool is_small(const Ball& a) { return a.kind == NEAR && fabs(a.hi) > 0x1p-30 && fabs(a.hi) + radius(a) < 0x1p-4; }
 
 // a + terms[0] a^2 + ... + terms[14] a^16, for a small `a` and a function with no coefficient over
 // 1. Its error is relative to what follows `a`, so that a difference such as a - tanh(a) is known.

@@ -71,7 +71,8 @@ INLINE Fit fit_run(const Grid grid, InBits first, Samples& samples) {
         // A formula can dip into its domain between samples that all lie outside it.
         unsteady |= IS_COMPOUND && t.hi != t.hi;
         // A part of a formula that nears zero or swings can do anything between the samples.
-        for (int mark = 0; mark < MARKS; mark++) unsteady |= marks.of[mark] - samples.first_marks[mark] + (1 << 20) > 2 << 20;
+        for (int mark = 0; mark < MARKS; mark++)
+            unsteady |= marks.of[mark] == UNSTEADY_MARK || marks.of[mark] - samples.first_marks[mark] + (1 << 20) > 2 << 20;
     }
     interpolate(samples.units, fit.terms);
     u32 miss = 0;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rug::Float;
 use rug::float::Round;
 
-use super::{Expr, Primitive, Screen};
+use super::{Expr, Primitive, Screen, Shape};
 use crate::format::Value;
 use crate::subject::ARGUMENTS;
 
@@ -17,6 +17,7 @@ struct Printer {
     marks: usize,
     inlines: bool,
     cancels: bool,
+    is_compound: bool,
 }
 
 impl Printer {
@@ -31,11 +32,19 @@ impl Printer {
             if !matches!(argument, Expr::Call(..)) || argument.arity() == 0 {
                 return Some(ball);
             }
-            self.marks += 1;
-            Some(format!("marked({ball}, marks[{}])", self.marks - 1))
+            Some(self.marked("marked", &ball))
         };
-        let balls: Vec<_> = arguments.iter().map(inner).collect::<Option<_>>()?;
+        let mut balls: Vec<_> = arguments.iter().map(inner).collect::<Option<_>>()?;
+        // A lone function's swings show in its own value.
+        if self.is_compound && primitive.shape == Shape::Smooth {
+            balls[0] = self.marked("marked_as_phase", &balls[0]);
+        }
         Some(format!("{}({})", self.function(primitive)?, balls.join(", ")))
+    }
+
+    fn marked(&mut self, marker: &str, ball: &str) -> String {
+        self.marks += 1;
+        format!("{marker}({ball}, marks[{}])", self.marks - 1)
     }
 
     /// Defines the function on balls for `primitive`, and gives its name.
@@ -70,7 +79,8 @@ impl Expr {
             .filter(|node| matches!(node, Expr::Call(..)) && node.arity() > 0);
         let inlines = calls.count() <= MOST_INLINED;
         let cancels = self.nodes().into_iter().any(Expr::cancels_near_zero);
-        let mut printer = Printer { definitions: BTreeMap::new(), marks: 0, inlines, cancels };
+        let (definitions, is_compound) = (BTreeMap::new(), self.is_compound());
+        let mut printer = Printer { definitions, marks: 0, inlines, cancels, is_compound };
         let body = printer.ball(self)?;
         let definitions: String = printer.definitions.into_values().collect();
         Some(format!(
@@ -106,7 +116,8 @@ impl Primitive {
             format!("if (is_near_zero(a)) return series(a, {});", listed(&terms))
         });
         if let Some(terms) = cancels.then(|| self.long_series()).flatten() {
-            series += &format!(" if (is_small(a)) return long_series(a, {{{}}});", listed(&terms));
+            let terms = listed(&terms);
+            series = format!("if (is_small(a)) return long_series(a, {{{terms}}}); {series}");
         }
         let sloped = self.slope.map_or(String::new(), |slope| {
             format!(

@@ -11,6 +11,9 @@ use crate::judge::bench::Bench;
 use crate::judge::lineup::Lineup;
 use crate::judge::{screen, sweep::sweep};
 
+/// Formulas that are flat at most inputs, however `sin` swings.
+const PERIODIC: [&str; 2] = ["x-sin(x)", "1+exp(-40+40/(1+1000*(1-sin(x))))"];
+
 /// The same screen, evaluating its reference at every input.
 fn without_fitted_runs(mut source: Source) -> Source {
     source.text = source.text.replace("#define FITS_RUNS true", "#define FITS_RUNS false");
@@ -89,12 +92,20 @@ fn fitted_runs_change_nothing_on_the_cpu() {
 }
 
 #[test]
+fn no_cubic_joins_samples_that_are_whole_periods_apart() {
+    // From 2^49 on, 65 inputs span almost a whole number of periods.
+    let inputs = Stream::Grid(vec![(0x5800_0000, 1 << 20)]);
+    fitted_runs_change_nothing(DeviceChoice::Cpu, &PERIODIC, &[inputs]);
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn fitted_runs_change_nothing_on_a_gpu() {
     let names: Vec<_> = catalog::elementwise(Format::F32)
         .into_iter()
         .map(|listing| listing.name)
         .chain(FORMULAS[..4].iter().copied())
+        .chain(PERIODIC)
         .collect();
     fitted_runs_change_nothing(DeviceChoice::Cuda(0), &names, &[Stream::Grid(vec![(0, 1 << 32)])]);
 }
