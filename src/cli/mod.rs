@@ -16,6 +16,7 @@ use clap::Parser;
 
 use crate::check::{Check, isolate};
 use crate::error::Result;
+use crate::report::Command;
 use output::Output;
 
 const EXAMPLES: &str = "Examples:
@@ -78,20 +79,12 @@ pub fn main() -> ExitCode {
         [first, architecture, check] if first == builders::SUBCOMMAND => {
             builders::serve(architecture, check)
         }
-        words if words.iter().any(|word| is_negated_formula(word)) => {
-            run(&definition().mut_arg("function", |it| it.allow_hyphen_values(true)).get_matches())
-        }
-        _ => run(&definition().get_matches()),
+        words => run(&Command::allowing_minus(definition(), words).get_matches()),
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         output::tell(&format!("mathcheck: {error}"));
         error.exit_status()
     }))
-}
-
-/// A word such as `-x*log(x)`, which no option resembles.
-fn is_negated_formula(word: &str) -> bool {
-    word.starts_with('-') && !word.starts_with("--") && word.contains('x')
 }
 
 fn run(matches: &clap::ArgMatches) -> Result<u8> {

@@ -15,7 +15,8 @@ impl FromStr for Check {
 
     fn from_str(arguments: &str) -> Result<Check> {
         let words = shlex::split(arguments).ok_or_else(|| usage!("a quote is not closed"))?;
-        let mut definition = Command::definition().clone().no_binary_name(true);
+        let mut definition =
+            Command::allowing_minus(Command::definition().clone(), &words).no_binary_name(true);
         let is_audit = words.first().is_some_and(|word| word == "audit");
         if is_audit {
             definition = definition.mut_arg("function", |it| it.required(false).default_value(""));

@@ -11,7 +11,7 @@ use crate::device::{DeviceChoice, Mode};
 use crate::findings::{Findings, Label};
 use crate::format::Value;
 use crate::gate::Limits;
-use crate::subject::own;
+use crate::subject::{ARGUMENTS, own};
 
 /// A check, which displays as a line that is safe to paste into a shell.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,6 +71,25 @@ impl Command {
         static DEFINITION: LazyLock<clap::Command> =
             LazyLock::new(|| Check::augment_args(clap::Command::new("mathcheck")));
         &DEFINITION
+    }
+
+    /// `definition`, made to take a formula such as `-x*log(x)` if one is among the `words`. It then
+    /// reports mistyped options less well.
+    pub fn allowing_minus(definition: clap::Command, words: &[String]) -> clap::Command {
+        let is_formula = |word: &String| {
+            let mut names = word.split(|it: char| !it.is_alphanumeric());
+            word.starts_with('-')
+                && !word.starts_with("--")
+                && names.any(|name| ARGUMENTS.contains(&name))
+        };
+        if !words.iter().any(is_formula) {
+            return definition;
+        }
+        definition
+            .mut_args(
+                |it| if it.get_id() == "function" { it.allow_hyphen_values(true) } else { it },
+            )
+            .mut_subcommands(|subcommand| Self::allowing_minus(subcommand, words))
     }
 
     /// The arguments, unquoted and without the program's name.

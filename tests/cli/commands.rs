@@ -7,7 +7,21 @@ fn a_formula_may_start_with_a_minus() {
     let sandbox = Sandbox::new();
     sandbox.run(0, "'-x*log(x)' --device cpu --at 1").says("is -0");
     sandbox.run(0, "--device cpu '-x+1' --at 3").says("is -2");
+    sandbox.run(0, "'-hypot(1,y)' --device cpu --at 3,0").says("is -1");
+    sandbox.run(0, "export '-x*log(x)' --samples 100 --out inputs.csv");
+    sandbox.run(0, "gate --init --device cpu -- '-x*x' --samples 1e3");
+    sandbox.run(2, "--range -0x1p2..1 --devise cpu exp").says("--device");
     sandbox.run(2, "'-x*log(x)' --devise cpu").says("--device");
+}
+
+#[test]
+fn a_formula_that_cancels_is_decided_in_every_binade_within_a_small_budget() {
+    let sandbox = Sandbox::new();
+    for binade in [-31, -24, -18, -17, -5] {
+        let inputs = format!("--range 0x1p{binade}..0x1.01p{binade} --exhaustive --budget 1000");
+        let done = sandbox.run(0, &format!("'x-tanh(x)' --device cpu {inputs} --format csv"));
+        assert_eq!(done.rows()[0]["undecided"], "0", "at 2^{binade}");
+    }
 }
 
 #[test]
