@@ -73,7 +73,9 @@ fn is_number(cell: &str) -> bool {
 
 fn may_part_thousands(cell: &str) -> bool {
     let is_group = |digits: &str| digits.len() == 3 && digits.bytes().all(|it| it.is_ascii_digit());
-    cell.split(',').skip(1).all(is_group)
+    let mut groups = cell.trim_start_matches(['+', '-']).split(',');
+    groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
+        && groups.all(is_group)
 }
 
 /// Where a table begins, if its cells are parted by `delimiter`.

@@ -63,6 +63,7 @@ fn csv_as_people_save_it_reads_like_a_clean_one() {
         "Results of run 7, 2024\n\nX ; mine\n1,5;-INF\n;\n2;0,25\n\n",
         "sep=;\nx;mine;\n1.5;-inf;\n2;0.25;\n",
         "x\tmine\n1,500\t-inf\n2\t0,25\n",
+        "x\tmine\n1,500\t-inf\n2,000\t0,250\n",
         "mine\tx\n-inf\t+1.5\n.25\t2.\n",
         "# x,mine\n1.5,-inf\n# second half\n2,0.25\n",
         "\"\",\"x\",\"mine\"\n\"1\",1.5,-Inf\n\"2\",2,0.25\n",
