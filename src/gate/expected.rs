@@ -32,7 +32,7 @@ pub(super) fn excuse(mut verdict: Verdict, findings: &Findings, reason: &str) ->
     let failure = |text| Objection::new(Status::Failed, text).replayed(&Command(check.clone()));
     verdict.extend(surprises.into_iter().map(failure));
     let statuses = verdict.objections.iter().map(|objection| objection.status);
-    Verdict { status: statuses.max().unwrap_or(Status::Measured), ..verdict }
+    Verdict { status: statuses.max().unwrap_or(verdict.status), ..verdict }
 }
 
 /// An objection to a row starts with its subject's name, which may start with another's.
