@@ -51,7 +51,7 @@ pub struct Row {
     pub tally: Tally,
     /// The bound whose breaches the tally counts: that of `--documented`, or else CUDA's.
     pub bound: Option<Bound>,
-    /// Whether no input was seen where the bound promises anything, so that any result keeps it.
+    /// Whether no measured result was seen where the bound promises anything.
     #[serde(default)]
     pub bound_is_idle: bool,
     pub repeat: Option<Repeat>,

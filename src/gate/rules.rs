@@ -84,7 +84,7 @@ pub(super) fn misses(limits: &Limits, score: &Score) -> Vec<Miss> {
         _ if limits.documented.is_none() => {}
         // Another shard may hold the inputs that it covers.
         Some(bound) if score.bound_is_idle && tally.breaches.count == 0 && !is_shard => {
-            let text = format!("was seen on no input that its bound ({bound}) covers");
+            let text = format!("was measured on no input that its bound ({bound}) covers");
             misses.push(Miss::other(Status::Undecided, text));
         }
         Some(bound) => {

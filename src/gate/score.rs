@@ -26,7 +26,7 @@ pub struct Score {
     pub total_steps: Option<u64>,
     /// The documented bound whose breaches the tally counts.
     pub bound: Option<String>,
-    /// Whether no input was seen where that bound promises anything.
+    /// Whether no measured result was seen where that bound promises anything.
     pub bound_is_idle: bool,
     pub repeat: Option<Repeat>,
     /// In any unit that the rows of one check share.

@@ -27,8 +27,10 @@ fn of_elementwise(check: &Check) -> Result<()> {
     if is_plainly_sound(check)? {
         return Ok(());
     }
-    let [correct, zero] = judge::yardsticks(check)?.map(|tally: Tally| {
-        Score::new(&Label::default(), Command(check.clone()), check.dtype, tally.decided())
+    let (tallies, bound) = judge::yardsticks(check)?;
+    let [correct, zero] = tallies.map(|tally: Tally| Score {
+        bound: bound.as_ref().map(|bound| bound.text.clone()),
+        ..Score::new(&Label::default(), Command(check.clone()), check.dtype, tally.decided())
     });
     between(check, &[[correct, zero]])
 }
@@ -56,8 +58,12 @@ fn between(check: &Check, yardsticks: &[[Score; 2]]) -> Result<()> {
     // Zeros in place of NaN fail by class, which says nothing for a limit on the size of errors.
     let has_size = zeros().any(|zero| zero.tally.measured.ulp.error > 0.0);
     let misses = if has_size { rules::too_large } else { rules::misses };
-    let passes = |zero| failure(misses(limits, zero)).is_none();
-    if limits.documented.is_none() && zeros().next().is_some() && zeros().all(passes) {
+    // Without the documented bound that is asked for, no row passes.
+    let keeps_bound = |zero: &Score| {
+        limits.documented.is_none() || (zero.bound.is_some() && zero.tally.breaches.count == 0)
+    };
+    let passes = |zero| keeps_bound(zero) && failure(misses(limits, zero)).is_none();
+    if zeros().next().is_some() && zeros().all(passes) {
         return Err(usage!("{VACUOUS}"));
     }
     Ok(())

@@ -13,7 +13,7 @@ use crate::catalog::Function;
 use crate::check::Check;
 use crate::device::{Device, DeviceChoice, Mode, Source};
 use crate::error::{Error, Result, usage};
-use crate::findings::Tally;
+use crate::findings::{Bound, Tally};
 use crate::inputs::{Generator, Indices, Request};
 use crate::subject::built_in;
 use crate::subject::expression::Expression;
@@ -43,8 +43,9 @@ pub fn validate(check: &Check) -> Result<Function> {
 }
 
 /// The tallies of a correctly rounded subject and of one that gives only zeros, on a sample of
-/// the check's inputs. A limit that the first breaks, or that the second meets, is no test.
-pub fn yardsticks(check: &Check) -> Result<[Tally; 2]> {
+/// the check's inputs. A limit that the first breaks, or that the second meets, is no test. With
+/// them comes the documented bound whose breaches the second counts.
+pub fn yardsticks(check: &Check) -> Result<([Tally; 2], Option<Bound>)> {
     let function = validate(check)?;
     let generator = Generator::new(&Device::open(DeviceChoice::Cpu)?, &function);
     let request = Request::new(check, &function)?;
@@ -53,7 +54,8 @@ pub fn yardsticks(check: &Check) -> Result<[Tally; 2]> {
     } else {
         request.spot_checks()
     };
-    let mut tallies = vec![Tally::default(); 2];
+    let bound = check.limits.documented.and_then(|it| function.bound(it, None, Mode::Default));
+    let (mut tallies, bounds) = (vec![Tally::default(); 2], [None, bound.clone()]);
     for part in parts {
         let arguments = generator
             .values(&part.stream, &Indices::sample(0..part.stream.count(), 512, check.seed))?;
@@ -68,10 +70,9 @@ pub fn yardsticks(check: &Check) -> Result<[Tally; 2]> {
             (0..table.positions.len()).into_par_iter().map(want).collect(),
             vec![0.0; table.positions.len()],
         ];
-        tallies =
-            merged(tallies, &table.tally(&function, &[None, None], |_, _| Ok::<_, Error>(()))?);
+        tallies = merged(tallies, &table.tally(&function, &bounds, |_, _| Ok::<_, Error>(()))?);
     }
-    Ok([0, 1].map(|which| Tally { undecided: 0, ..tallies[which].clone() }))
+    Ok(([0, 1].map(|which| Tally { undecided: 0, ..tallies[which].clone() }), bound))
 }
 
 /// Hands all that `check` builds for its built-in variants to `build`, which gives its listing.

@@ -46,7 +46,6 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
         (row.label, row.bound) = (entrant.label.clone(), entrant.bound.clone());
         entrant.failure.clone_from(&judged.failure);
     }
-    idle_bounds::mark(&bench, &plan.parts, check.seed, &mut results.rows)?;
     if !check.elementwise.accuracy_only {
         causes::add(&bench, &plan.parts, check.seed, &mut entrants, &mut results.rows)?;
     }
@@ -87,6 +86,7 @@ fn judge(
 
     let mut rows: Vec<_> =
         bench.rows.iter().zip(swept.tallies).map(|(row, tally)| untimed(row, tally)).collect();
+    idle_bounds::mark(bench, parts, check.seed, &mut rows)?;
     let explained =
         request.at.as_ref().map(|input| explain(bench, &parts[0], input)).transpose()?;
     if bench.rows.iter().any(|row| row.subject().is_some()) && !check.elementwise.accuracy_only {

@@ -1,45 +1,47 @@
-//! Finds the documented bounds that promise nothing on a check's inputs, and so pass any result.
+//! Finds the documented bounds that no result was held to, and that so pass anything.
 
 use super::bench::Bench;
+use super::score::Target;
 use crate::error::Result;
-use crate::findings::{Metric, Row};
+use crate::findings::{Case, Metric, Row};
 use crate::inputs::{Indices, Part};
 
 /// How many inputs of each part are looked at. A bound that covers only others counts as idle,
 /// which can leave a row undecided but never passes it.
 const SPOT_CHECKS: u64 = 1_024;
 
-pub fn mark(bench: &Bench, parts: &[Part], seed: u64, rows: &mut [Row]) -> Result<()> {
-    let mut sample = None;
-    for row in rows {
-        let Some(bound) = &row.bound else { continue };
-        if bound.holds_everywhere() || row.tally.breaches.count > 0 {
-            continue;
+/// `rows` are the bench's own.
+pub fn mark(bench: &mut Bench, parts: &[Part], seed: u64, rows: &mut [Row]) -> Result<()> {
+    rows.iter_mut().for_each(|row| row.bound_is_idle = may_be_idle(row));
+    for Part { stream, .. } in parts.iter().filter(|part| part.stream.count() > 0) {
+        if !(bench.any_left() && rows.iter().any(|row| row.bound_is_idle)) {
+            break;
         }
-        let sample = match &sample {
-            Some(sample) => sample,
-            None => sample.insert(some_inputs(bench, parts, seed)?),
-        };
-        // Only a finite true value has an error for the bound to limit.
-        let binds = |input: &Vec<f64>| {
-            input.iter().all(|value| value.is_finite())
-                && bound.at(input).is_some()
-                && bench.function.evaluate(input).is_some_and(|truth| truth.value.is_finite())
-        };
-        let worst = Metric::ALL.iter().filter_map(|&it| row.tally.measured[it].case.as_ref());
-        let mut worst = worst.map(|case| case.input.iter().map(|value| value.0).collect());
-        row.bound_is_idle = !(worst.any(|input| binds(&input)) || sample.iter().any(binds));
+        let indices = Indices::sample(0..stream.count(), SPOT_CHECKS, seed);
+        let (function, count) = (bench.function, indices.count());
+        let table = bench.run(stream, indices, 0)?.table(function, 0..count)?;
+        for (row, results) in rows.iter_mut().zip(&table.results) {
+            let is_held = |(line, &got): (usize, &f64)| {
+                let input = table.input(line);
+                let score = || Target::new(function, &input)?.score(got);
+                covers(row, &input) && score().is_some_and(|it| it.size.is_some() && !it.in_doubt)
+            };
+            row.bound_is_idle = row.bound_is_idle && !results.iter().enumerate().any(is_held);
+        }
     }
     Ok(())
 }
 
-fn some_inputs(bench: &Bench, parts: &[Part], seed: u64) -> Result<Vec<Vec<f64>>> {
-    let mut inputs = Vec::new();
-    for Part { stream, .. } in parts.iter().filter(|part| part.stream.count() > 0) {
-        let indices = Indices::sample(0..stream.count(), SPOT_CHECKS, seed);
-        let columns = bench.generator.values(stream, &indices)?;
-        let input = |line| columns.iter().map(|column: &Vec<f64>| column[line]).collect();
-        inputs.extend((0..columns[0].len()).map(input));
-    }
-    Ok(inputs)
+/// Whether the tally alone shows no result that was held to the row's bound.
+fn may_be_idle(row: &Row) -> bool {
+    let is_covered = |case: &Case| covers(row, &Vec::from_iter(case.input.iter().map(|it| it.0)));
+    let mut worst = Metric::ALL.iter().filter_map(|&it| row.tally.measured[it].case.as_ref());
+    row.bound.as_ref().is_some_and(|bound| !bound.holds_everywhere())
+        && row.tally.breaches.count == 0
+        && !worst.any(is_covered)
+}
+
+fn covers(row: &Row, input: &[f64]) -> bool {
+    input.iter().all(|value| value.is_finite())
+        && row.bound.as_ref().is_some_and(|bound| bound.at(input).is_some())
 }

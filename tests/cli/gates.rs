@@ -61,6 +61,15 @@ fn an_absolute_limit_below_half_a_step_of_bf16_is_refused() {
 }
 
 #[test]
+fn a_documented_bound_that_zeros_would_keep_is_refused() {
+    let sandbox = Sandbox::new();
+    let text = "[[check]]\nfunction = 'jn'\nsamples = 1000\nallow = 'flushed'\ndocumented = 'cuda'";
+    let zeros = format!("{text}\nexpr = '0.0f'\nrange = '0..128,1..10'");
+    sandbox.gate(2, &zeros, "--device cpu").says("all zeros would pass");
+    sandbox.gate(1, &zeros.replace("1..10", "100..200"), "--device cpu").says("breaks its bound");
+}
+
+#[test]
 fn a_gate_runs_on_the_cpu_only_if_it_asks_to() {
     let sandbox = Sandbox::new();
     sandbox.gate(3, &format!("{EXP}max-ulp = 1"), "--junit out.xml").says("no usable GPU");

@@ -140,6 +140,12 @@ fn a_documented_bound_that_covers_no_input_passes_nothing() {
     let check = "lgamma --device cpu --documented cuda --samples 1e3 --range=-9..-3";
     sandbox.run(3, &format!("{check} --also=inf --also=nan")).says("no input that its bound");
     sandbox.run(0, &format!("{check} --also=7"));
+    // The covered inputs give an allowed fault, or overflow.
+    let check = check.replace("-9..-3", "-9.9..-9.1");
+    let wrong = format!("{check} --expr 'x>8?INFINITY:x>0?NAN:42.0f' --allow wrong_nan");
+    sandbox.run(3, &format!("{wrong} --also=7 --also=1e38")).says("no input that its bound");
+    let group = "gamma-family --device cpu --documented cuda --samples 1e3 --range=-2.9..-2.3";
+    sandbox.run(3, group).says("untested");
 }
 
 #[test]

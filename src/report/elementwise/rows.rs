@@ -70,7 +70,8 @@ pub fn brief(results: &Elementwise, findings: &Findings) -> Table {
         cells[nan] = any(judged.wrong());
         (cells[inf], cells[zero]) = Default::default();
         if cells[bound].len() > SHORT_BOUND {
-            cells[bound] = if judged.tally.breaches.count > 0 { "BROKEN" } else { "kept" }.into();
+            let unbroken = if judged.row.bound_is_idle { "untested" } else { "kept" };
+            cells[bound] = if judged.tally.breaches.count > 0 { "BROKEN" } else { unbroken }.into();
         }
     }
     table
