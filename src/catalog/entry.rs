@@ -99,6 +99,7 @@ pub fn operator(name: &'static str, arity: usize, exact: Exact, call: &str) -> E
         exact,
         shape: Shape::Monotone,
         kinked: false,
+        costly: false,
         screen: Screen::None,
         near_zero: None,
         slope: None,
@@ -174,6 +175,10 @@ impl Entry {
 
     pub fn kinked(self) -> Entry {
         self.with_primitive(|primitive| primitive.kinked = true)
+    }
+
+    pub fn costly(self) -> Entry {
+        self.with_primitive(|primitive| primitive.costly = true)
     }
 
     pub fn screen(self, point: &'static str) -> Entry {

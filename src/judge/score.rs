@@ -45,8 +45,17 @@ pub struct Size {
 impl<'a> Target<'a> {
     /// `None` if MPFR cannot settle the true value.
     pub fn new(function: &'a Function, input: &'a [f64]) -> Option<Target<'a>> {
-        let (format, truth) = (function.output, function.evaluate(input)?);
-        let value = &truth.value;
+        Some(Target::of(function, input, function.evaluate(input)?))
+    }
+
+    /// `None` if MPFR's first precision does not settle it.
+    pub fn at_first_try(function: &'a Function, input: &'a [f64]) -> Option<Target<'a>> {
+        let truth = function.truth.evaluate_in_tries(input, function.output, 1)?;
+        Some(Target::of(function, input, truth))
+    }
+
+    fn of(function: &'a Function, input: &'a [f64], truth: Truth) -> Target<'a> {
+        let (format, value) = (function.output, &truth.value);
         let rounded = format.round(value, function.rounding);
         let saturated =
             function.overflow == Overflow::Saturate && !value.is_nan() && !rounded.is_finite();
@@ -55,7 +64,7 @@ impl<'a> Target<'a> {
             && value.get_exp().is_none_or(|exponent| exponent <= format.emax() + 2);
         let place = near_range
             .then(|| (format.in_ulps(value), format.unbounded_ordinal(value, function.rounding)));
-        Some(Target { function, input, truth, want, place, want_if_flushed: OnceCell::new() })
+        Target { function, input, truth, want, place, want_if_flushed: OnceCell::new() }
     }
 
     /// `floor(log2 |t|)`, if the true value is finite and not zero.

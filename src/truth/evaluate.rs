@@ -14,13 +14,17 @@ use crate::format::Format;
 const SPARE_BITS: u32 = 124;
 /// Where a formula is given up as undecided.
 pub(super) const MOST_BITS: u32 = 6_144;
+/// The same, for a formula with a costly primitive. It still spans f64's exponents.
+const MOST_COSTLY_BITS: u32 = 2_048;
 
 /// The true value at one input.
 #[derive(Debug, Clone)]
 pub struct Truth {
-    /// Exact, or on the same side as the true value of every float and midpoint.
+    /// Exact, or on the same side as the true value of every midpoint.
     pub value: Float,
-    /// False if the true value may lie on either side of the power of two that `value` is beside.
+    /// False if the true value may lie on either side of the float that `value` is beside.
+    pub side_known: bool,
+    /// False if that float is also a power of two.
     pub binade_known: bool,
     /// Whether the true value is only known to be more extreme than `value`.
     pub is_bound: bool,
@@ -57,14 +61,26 @@ impl std::fmt::Display for Truth {
 impl Expr {
     /// The true value at `input`, known well enough to score results in `format`.
     pub fn evaluate(&self, input: &[f64], format: Format) -> Option<Truth> {
+        self.evaluate_in_tries(input, format, usize::MAX)
+    }
+
+    /// The same, giving up after `tries` precisions.
+    pub fn evaluate_in_tries(&self, input: &[f64], format: Format, tries: usize) -> Option<Truth> {
         let first_try = if format == Format::F64 { 256 } else { 192 };
         if let Some(value) = self.evaluate_directly(input, 191) {
-            return Some(Truth { value, binade_known: true, is_bound: false });
+            return Some(Truth { value, side_known: true, binade_known: true, is_bound: false });
         }
+        let most = if self.is_costly() { MOST_COSTLY_BITS } else { MOST_BITS };
         let precisions = std::iter::successors(Some(first_try), |bits| Some(bits * 2));
         precisions
-            .take_while(|&bits| bits <= MOST_BITS)
-            .find_map(|bits| self.enclose(input, bits)?.settle(format, bits * 2 > MOST_BITS))
+            .take_while(|&bits| bits <= most)
+            .take(tries)
+            .find_map(|bits| self.enclose(input, bits)?.settle(format, bits * 2 > most))
+    }
+
+    fn is_costly(&self) -> bool {
+        matches!(self, Expr::Call(primitive, arguments)
+            if primitive.costly || arguments.iter().any(Expr::is_costly))
     }
 
     /// The value to about `bits` bits, which may be fewer than scoring needs.
@@ -98,7 +114,8 @@ impl Enclosure {
     /// A value that scores as every value within does, if there is one.
     fn settle(self, format: Format, last_try: bool) -> Option<Truth> {
         let tight = self.is_exact() || self.agrees_to(format.precision() + SPARE_BITS);
-        let certain = |value| Some(Truth { value, binade_known: true, is_bound: !tight });
+        let certain =
+            |value| Some(Truth { value, side_known: true, binade_known: true, is_bound: !tight });
         if self.is_exact() {
             return certain(self.low);
         }
@@ -125,12 +142,9 @@ impl Enclosure {
             return certain(inner);
         }
         let halves = next.to_integer()?;
-        match (halves.is_even(), halves.is_power_of_two()) {
-            (true, false) => certain(inner),
-            (true, true) if last_try => {
-                Some(Truth { value: inner, binade_known: false, is_bound: false })
-            }
-            _ => None,
-        }
+        let binade_known = !halves.is_power_of_two();
+        let beside_a_float =
+            Truth { value: inner, side_known: false, binade_known, is_bound: false };
+        (halves.is_even() && (binade_known || last_try)).then_some(beside_a_float)
     }
 }

@@ -63,6 +63,8 @@ pub struct Primitive {
     pub shape: Shape,
     /// Whether it has corners, steps, or poles too narrow to show in samples, away from zero.
     pub kinked: bool,
+    /// Whether one value at thousands of bits can take seconds.
+    pub costly: bool,
     pub screen: Screen,
     /// The first four Taylor coefficients at zero, for `series`.
     pub near_zero: Option<[f64; 4]>,

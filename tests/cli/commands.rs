@@ -25,6 +25,18 @@ fn a_formula_that_cancels_is_decided_in_every_binade_within_a_small_budget() {
 }
 
 #[test]
+fn a_value_too_near_a_power_of_two_for_mpfr_voids_no_run() {
+    let check = "'2-cos(exp(-x))' --device cpu --range 1e4..1e5 --samples 1e4 --max-ulp 1";
+    Sandbox::new().run(0, check).says("rounds every result correctly");
+}
+
+#[test]
+fn a_row_with_undecided_inputs_is_not_called_correct() {
+    let done = Sandbox::new().run(0, "'atanh(tanh(x))' --device cpu --expr x --samples 1e3");
+    done.says("rounds correctly, apart from what follows").says("undecided inputs");
+}
+
+#[test]
 fn the_main_job_fits_the_terminal_and_says_what_breaks() {
     let sandbox = Sandbox::new();
     let done = sandbox.run(0, "pow --ftz --samples 1e4");

@@ -30,11 +30,13 @@ pub fn error_functions() -> Vec<Entry> {
             .cuda(4, 4)
             .stand_in("exp-times-erfc", "exp$(x * x) * erfc$(x)"),
         function("erfinv", 1, special::erfinv)
+            .costly()
             .gpu_only()
             .screen("rounded(erfinv(x))")
             .near_zero([0.0, inverse_slope, 0.0, inverse_slope * PI / 12.0])
             .cuda(2, 5),
         function("erfcinv", 1, special::erfcinv)
+            .costly()
             .gpu_only()
             .screen("x == 1 ? exact(0) : rounded(erfcinv(x))")
             .cuda(4, 6),
@@ -52,12 +54,14 @@ pub fn error_functions() -> Vec<Entry> {
 pub fn gammas() -> Vec<Entry> {
     vec![
         function("tgamma", 1, mpfr!(|x| x.gamma_ref()))
+            .costly()
             .alias("gamma")
             .screen("gamma_function(x)")
             .shape(Shape::Smooth)
             .cuda(5, 10)
             .opencl([16.0, 16.0, 4.0]),
         function("lgamma", 1, mpfr::lgamma)
+            .costly()
             .screen("log_gamma(x)")
             .kinked()
             .shape(Shape::Smooth)

@@ -29,6 +29,10 @@ use layout::{Bar, LANES, Lead, Ledger, Nominee, is_in_doubt, metric_of};
 pub const USUAL_BUDGET: u64 = 1 << 21;
 /// The most of them in one batch.
 const MOST_UNSETTLED: u64 = 1 << 21;
+/// About how many ordinary inputs MPFR settles in the time that it takes to give up on one.
+const COST_OF_GIVING_UP: u64 = 1 << 11;
+/// The inputs that MPFR takes between two looks at its patience.
+const INPUTS_AT_ONCE: usize = 1 << 10;
 
 pub struct Screen<'a> {
     function: &'a Function,
@@ -50,6 +54,8 @@ pub struct Screen<'a> {
     /// How many more results MPFR may settle, and how many more it may rank.
     settling_budget: u64,
     ranking_budget: u64,
+    /// How many more inputs MPFR may give up on. With none left, it tries only one precision.
+    patience: u64,
     pub scored_by_mpfr: u64,
 }
 
@@ -94,6 +100,7 @@ impl<'a> Screen<'a> {
             waiting: Vec::new(),
             settling_budget: budget,
             ranking_budget: budget / 32,
+            patience: u64::MAX,
             scored_by_mpfr: 0,
         })
     }
@@ -148,22 +155,30 @@ impl<'a> Screen<'a> {
     fn settle_waiting(&mut self, tallies: &mut [Tally]) {
         let mut waiting = std::mem::take(&mut self.waiting);
         waiting.sort_unstable_by_key(|(position, _)| *position);
+        let inputs: Vec<_> = waiting.chunk_by(|a, b| a.0 == b.0).collect();
+        for inputs in inputs.chunks(INPUTS_AT_ONCE) {
+            let settled = self.settle(inputs);
+            let given_up = settled.iter().map(|tally| tally.undecided).max();
+            self.patience = self.patience.saturating_sub(given_up.unwrap_or(0));
+            tallies.iter_mut().zip(&settled).for_each(|(tally, settled)| tally.merge(settled));
+        }
+    }
+
+    /// Scores the unsettled results of each input.
+    fn settle(&self, inputs: &[&[(u64, Nominee)]]) -> Vec<Tally> {
         let empty = || vec![Tally::default(); self.bounds.len()];
-        let add_input = |mut tallies: Vec<Tally>, rows: &[(u64, Nominee)]| {
+        let add_input = |mut tallies: Vec<Tally>, rows: &&[(u64, Nominee)]| {
             let input = self.input_of(&rows[0].1);
-            let target = Target::new(self.function, &input);
-            for (position, nominee) in rows {
+            let target_at = if self.patience > 0 { Target::new } else { Target::at_first_try };
+            let target = target_at(self.function, &input);
+            for (position, nominee) in *rows {
                 let (row, got) =
                     (usize::from(nominee.row), self.function.output.decode(nominee.got));
                 tallies[row].settle(target.as_ref(), got, *position, self.bounds[row].as_ref());
             }
             tallies
         };
-        let settled = waiting
-            .par_chunk_by(|a, b| a.0 == b.0)
-            .fold(empty, add_input)
-            .reduce(empty, |a, b| merged(a, &b));
-        tallies.iter_mut().zip(&settled).for_each(|(tally, settled)| tally.merge(settled));
+        inputs.par_iter().fold(empty, add_input).reduce(empty, |a, b| merged(a, &b))
     }
 
     /// Adds the last unsettled results, and the error by input range over all batches.

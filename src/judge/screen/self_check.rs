@@ -4,13 +4,14 @@ use std::fmt::Display;
 
 use rug::Float;
 
-use super::Screen;
 use super::layout::{self, Ball};
+use super::{COST_OF_GIVING_UP, Screen};
 use crate::device::Launch;
 use crate::error::{Error, Result, cannot_run};
 use crate::findings::{Case, Fault, Metric, Tally};
 use crate::format::{Format, Value, same_value};
 use crate::judge::bench::Batch;
+use crate::truth::Truth;
 
 const VOID: &str = "the run is void, because the screen disagrees with MPFR";
 
@@ -44,11 +45,11 @@ impl Screen<'_> {
         let balls: Vec<[Ball; 2]> = balls.read()?;
         let exact =
             sample.table(function, 0..count)?.tally(function, &self.bounds, |line, target| {
-                let truth = &target.truth.value;
+                let truth = &target.truth;
                 match balls[line].iter().find(|ball| !ball.holds(truth, function.output)) {
                     Some(ball) => Err(refuted(
                         &target.case(target.want),
-                        format_args!("{ball:?} misses {truth:.24e}"),
+                        format_args!("{ball:?} misses {:.24e}", truth.value),
                     )),
                     None => Ok(()),
                 }
@@ -71,8 +72,9 @@ impl Screen<'_> {
         Ok(())
     }
 
-    /// Forgets the errors by input range that the samples left.
-    pub fn start(&self) -> Result<()> {
+    /// Forgets the errors by input range that the samples left, and starts to limit MPFR's effort.
+    pub fn start(&mut self) -> Result<()> {
+        self.patience = self.settling_budget.div_ceil(COST_OF_GIVING_UP);
         self.profiles.fill(0)
     }
 }
@@ -100,7 +102,8 @@ fn counts_agree(exact: &Tally, screened: &Tally) -> bool {
 
 impl Ball {
     /// The kinds are those of `kernels/screen/ball.cuh`.
-    pub(super) fn holds(&self, truth: &Float, format: Format) -> bool {
+    pub(super) fn holds(&self, truth: &Truth, format: Format) -> bool {
+        let Truth { value: truth, side_known, .. } = truth;
         if self.err == f64::INFINITY {
             return true;
         }
@@ -124,7 +127,7 @@ impl Ball {
             1 => same_sign && size <= claimed,
             2 => same_sign && size >= claimed,
             _ => {
-                offset.is_sign_negative() == self.lo.is_sign_negative()
+                (offset.is_sign_negative() == self.lo.is_sign_negative() || !side_known)
                     && offset.abs() <= self.lo.abs() + noise
             }
         }

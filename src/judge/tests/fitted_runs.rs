@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::trial::{FORMULAS, Trial, assert_same_tally};
+use super::trial::{FORMULAS, Trial};
 use crate::catalog;
 use crate::device::{DeviceChoice, Source};
 use crate::format::Format;
@@ -53,7 +53,7 @@ fn fitted_runs_change_nothing(device: DeviceChoice, names: &[&str], streams: &[S
         fitted
             .iter()
             .zip(&direct)
-            .for_each(|(fitted, direct)| assert_same_tally(fitted, direct, name));
+            .for_each(|(fitted, direct)| trial.assert_same_tally(fitted, direct));
     }
 }
 

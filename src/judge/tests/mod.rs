@@ -1,4 +1,5 @@
 mod fitted_runs;
+mod formulas;
 mod rules;
 mod screen;
 mod trial;

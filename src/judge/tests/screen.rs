@@ -8,7 +8,7 @@ use crate::catalog;
 use crate::device::DeviceChoice;
 use crate::findings::Label;
 use crate::format::{Column, Format};
-use crate::inputs::Part;
+use crate::inputs::{Part, Stream};
 use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::{screen, sweep::sweep};
 use crate::testing::seeded;
@@ -71,6 +71,20 @@ fn what_the_budget_leaves_over_is_undecided() {
         .unwrap()
         .remove(0);
     assert_eq!((tally.inputs, tally.measured.count, tally.undecided), (5_000, 100, 4_900));
+}
+
+#[test]
+fn mpfr_tries_one_precision_after_inputs_that_none_settles() {
+    let undecided = |budget| {
+        let mut trial = Trial::new("atanh(tanh(x))", Format::F32, DeviceChoice::Cpu);
+        trial.check.elementwise.budget = Some(budget);
+        // The first 1,024 are hopeless, and the others need a few hundred bits.
+        let inputs: Vec<_> =
+            (0..5_000).map(|at| vec![if at < 1_024 { 1e9 } else { 99.0 }]).collect();
+        let stream = Stream::of_inputs(&inputs, 1);
+        trial.tallies(&stream, &[inputs.concat()], true).unwrap()[0].undecided
+    };
+    assert_eq!([undecided(1 << 21), undecided(1 << 22)], [5_000, 1_024]);
 }
 
 proptest! {

@@ -14,7 +14,7 @@ use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::score::Target;
 use crate::judge::{screen, sweep::sweep};
 
-pub const FORMULAS: [&str; 25] = [
+pub const FORMULAS: [&str; 26] = [
     "50*tanh(x/50)",
     "0.5+0.5*erf(x/sqrt(2))",
     "log(1+exp(x))",
@@ -36,6 +36,7 @@ pub const FORMULAS: [&str; 25] = [
     "sin(x/7)*7-atanh(x)",
     "1-sqrt(1-x/3)",
     "fmod(x,2*pi)",
+    "x+cos(exp(-x*x))",
     "log(exp(x)+exp(y))",
     "exp(x*y-x*y)",
     "x*y+z/3",
@@ -48,6 +49,8 @@ pub struct Trial {
     pub device: Device,
     /// Of this many results, up to eight are spoiled.
     pub rarity: u32,
+    /// How far the screen's mean may be from MPFR's, in ULP.
+    pub mean_within: f64,
 }
 
 impl Trial {
@@ -58,11 +61,23 @@ impl Trial {
             check,
             device: Device::open(device).unwrap(),
             rarity: 12,
+            mean_within: 1e-6,
         }
     }
 
     pub fn want(&self, input: &[f64]) -> f64 {
         Target::new(&self.function, input).map_or(0.0, |target| target.want)
+    }
+
+    /// Whether MPFR can score any result at this input.
+    pub fn is_settled(&self, input: &[f64]) -> bool {
+        let flushed = self.flushed(input);
+        self.function.evaluate(input).is_some_and(|truth| truth.binade_known)
+            && (flushed == input || self.function.evaluate(&flushed).is_some())
+    }
+
+    fn flushed(&self, input: &[f64]) -> Vec<f64> {
+        input.iter().map(|&value| self.function.input.flush(value)).collect()
     }
 
     /// Every combination of the values that a sample of the edge inputs could miss.
@@ -92,8 +107,7 @@ impl Trial {
             .flat_map(of_part)
             .chain(self.special_inputs())
             .collect();
-        inputs
-            .retain(|input| self.function.evaluate(input).is_some_and(|truth| truth.binade_known));
+        inputs.retain(|input| self.is_settled(input));
         inputs
     }
 
@@ -107,11 +121,10 @@ impl Trial {
                     format.rank(format.max_finite()) + 1,
                 ))
             };
-        let flushed: Vec<_> = input.iter().map(|&value| self.function.input.flush(value)).collect();
         format.nearest(match random.random_range(0..self.rarity) {
             0..4 => stepped(random.random_range(-2..=2)),
             4 if flushes => stepped(random.random_range(-300..=300)),
-            5 if flushes => self.want(&flushed),
+            5 if flushes => self.want(&self.flushed(input)),
             6 if flushes => [0.0, -0.0, f64::NAN, f64::INFINITY, -format.max_finite(), -want]
                 [random.random_range(0..6)],
             7 if flushes => format.decode(random.random::<u64>() >> (64 - format.width())),
@@ -157,10 +170,24 @@ impl Trial {
             self.tallies(stream, &results, screened)
                 .unwrap_or_else(|cause| panic!("{name}: {cause}"))
         });
-        screened
-            .iter()
-            .zip(&exact)
-            .for_each(|(screened, exact)| assert_same_tally(screened, exact, &name));
+        for (screened, exact) in screened.iter().zip(&exact) {
+            self.assert_same_tally(screened, exact);
+        }
+    }
+
+    pub fn assert_same_tally(&self, found: &Tally, expected: &Tally) {
+        let name = format!("{} in {}", self.function.name, self.function.input);
+        let [mut found, mut expected] = [found.decided(), expected.decided()];
+        let mean = expected.measured.mean_ulp();
+        assert!(
+            (found.measured.mean_ulp() - mean).abs() <= self.mean_within.max(1e-15 * mean),
+            "the mean of {name} is {}, and not {mean}",
+            found.measured.mean_ulp()
+        );
+        for tally in [&mut found, &mut expected] {
+            (tally.measured.sum, tally.profile) = Default::default();
+        }
+        assert_eq!(found, expected, "{name}");
     }
 
     pub fn assert_agreement_on_generated_inputs(&self, samples: u64) {
@@ -174,18 +201,4 @@ impl Trial {
             (first..first + count).map(|bits| vec![self.function.input.decode(bits)]).collect(),
         )
     }
-}
-
-pub fn assert_same_tally(found: &Tally, expected: &Tally, name: &str) {
-    let [mut found, mut expected] = [found.decided(), expected.decided()];
-    let mean = expected.measured.mean_ulp();
-    assert!(
-        (found.measured.mean_ulp() - mean).abs() <= 1e-6f64.max(1e-15 * mean),
-        "the mean of {name} is {}, and not {mean}",
-        found.measured.mean_ulp()
-    );
-    for tally in [&mut found, &mut expected] {
-        (tally.measured.sum, tally.profile) = Default::default();
-    }
-    assert_eq!(found, expected, "{name}");
 }

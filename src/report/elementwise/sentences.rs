@@ -135,7 +135,9 @@ fn account(
     let worst = peak.case.as_ref().filter(|_| tally.measured.max_steps > 0 && !repeats_best);
     let accuracy = match worst {
         Some(case) => format!("is up to {} ULP off ({})", short(peak.error), score.describe(case)),
-        None if tally.misrounded == 0 => "rounds every result correctly".to_owned(),
+        None if tally.misrounded == 0 && tally.undecided == 0 => {
+            "rounds every result correctly".to_owned()
+        }
         None if tally.measured.max_steps > 0 => "has the same largest error".to_owned(),
         None if tally.measured.count > 0 => "rounds correctly, apart from what follows".to_owned(),
         None => "has no result whose error can be measured".to_owned(),
