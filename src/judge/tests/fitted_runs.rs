@@ -28,7 +28,9 @@ fn fitted_runs_change_nothing(device: DeviceChoice, names: &[&str], streams: &[S
         .par_iter()
         .map(|name| Trial::new(name, Format::F32, device))
         .filter(|trial| trial.function.arity == 1)
-        .filter_map(|trial| {
+        .filter_map(|mut trial| {
+            // Which inputs a spent budget leaves undecided differs from run to run.
+            trial.check.elementwise.budget = Some(1 << 24);
             let on_gpu = trial.device.is_gpu();
             let rows = Lineup::new(&trial.check, &trial.function, on_gpu, &[])
                 .unwrap()
