@@ -116,6 +116,11 @@ impl Function {
         self.truth.evaluate(input, self.output)
     }
 
+    /// `input` with its subnormals flushed to zero.
+    pub fn flushed(&self, input: &[f64]) -> Vec<f64> {
+        input.iter().map(|&value| self.input.flush(value)).collect()
+    }
+
     /// The bound that `vendor` documents for `variant`, or for the function as such.
     pub fn bound(&self, vendor: Vendor, variant: Option<&Variant>, mode: Mode) -> Option<Bound> {
         match vendor {

@@ -45,16 +45,12 @@ pub struct Size {
 impl<'a> Target<'a> {
     /// `None` if MPFR cannot settle the true value.
     pub fn new(function: &'a Function, input: &'a [f64]) -> Option<Target<'a>> {
-        Some(Target::of(function, input, function.evaluate(input)?))
+        Target::in_tries(function, input, usize::MAX)
     }
 
-    /// `None` if MPFR's first precision does not settle it.
-    pub fn at_first_try(function: &'a Function, input: &'a [f64]) -> Option<Target<'a>> {
-        let truth = function.truth.evaluate_in_tries(input, function.output, 1)?;
-        Some(Target::of(function, input, truth))
-    }
-
-    fn of(function: &'a Function, input: &'a [f64], truth: Truth) -> Target<'a> {
+    /// `None` if MPFR's first `tries` precisions do not settle it.
+    pub fn in_tries(function: &'a Function, input: &'a [f64], tries: usize) -> Option<Target<'a>> {
+        let truth = function.truth.evaluate_in_tries(input, function.output, tries)?;
         let (format, value) = (function.output, &truth.value);
         let rounded = format.round(value, function.rounding);
         let saturated =
@@ -64,7 +60,7 @@ impl<'a> Target<'a> {
             && value.get_exp().is_none_or(|exponent| exponent <= format.emax() + 2);
         let place = near_range
             .then(|| (format.in_ulps(value), format.unbounded_ordinal(value, function.rounding)));
-        Target { function, input, truth, want, place, want_if_flushed: OnceCell::new() }
+        Some(Target { function, input, truth, want, place, want_if_flushed: OnceCell::new() })
     }
 
     /// `floor(log2 |t|)`, if the true value is finite and not zero.
@@ -86,8 +82,7 @@ impl<'a> Target<'a> {
             return Some(false);
         }
         let flushed = || {
-            let input: Vec<_> = self.input.iter().map(|&value| format.flush(value)).collect();
-            Target::new(self.function, &input).map(|target| target.want)
+            Target::new(self.function, &self.function.flushed(self.input)).map(|target| target.want)
         };
         self.want_if_flushed.get_or_init(flushed).map(|want| same_value(got, want))
     }

@@ -166,11 +166,11 @@ impl<'a> Screen<'a> {
 
     /// Scores the unsettled results of each input.
     fn settle(&self, inputs: &[&[(u64, Nominee)]]) -> Vec<Tally> {
+        let tries = if self.patience > 0 { usize::MAX } else { 1 };
         let empty = || vec![Tally::default(); self.bounds.len()];
         let add_input = |mut tallies: Vec<Tally>, rows: &&[(u64, Nominee)]| {
             let input = self.input_of(&rows[0].1);
-            let target_at = if self.patience > 0 { Target::new } else { Target::at_first_try };
-            let target = target_at(self.function, &input);
+            let target = Target::in_tries(self.function, &input, tries);
             for (position, nominee) in *rows {
                 let (row, got) =
                     (usize::from(nominee.row), self.function.output.decode(nominee.got));

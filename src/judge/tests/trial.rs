@@ -71,13 +71,13 @@ impl Trial {
 
     /// Whether MPFR can score any result at this input.
     pub fn is_settled(&self, input: &[f64]) -> bool {
-        let flushed = self.flushed(input);
+        let flushed = self.function.flushed(input);
         self.function.evaluate(input).is_some_and(|truth| truth.binade_known)
             && (flushed == input || self.function.evaluate(&flushed).is_some())
     }
 
-    fn flushed(&self, input: &[f64]) -> Vec<f64> {
-        input.iter().map(|&value| self.function.input.flush(value)).collect()
+    fn name(&self) -> String {
+        format!("{} in {}", self.function.name, self.function.input)
     }
 
     /// Every combination of the values that a sample of the edge inputs could miss.
@@ -124,7 +124,7 @@ impl Trial {
         format.nearest(match random.random_range(0..self.rarity) {
             0..4 => stepped(random.random_range(-2..=2)),
             4 if flushes => stepped(random.random_range(-300..=300)),
-            5 if flushes => self.want(&self.flushed(input)),
+            5 if flushes => self.want(&self.function.flushed(input)),
             6 if flushes => [0.0, -0.0, f64::NAN, f64::INFINITY, -format.max_finite(), -want]
                 [random.random_range(0..6)],
             7 if flushes => format.decode(random.random::<u64>() >> (64 - format.width())),
@@ -165,7 +165,7 @@ impl Trial {
         let results = [false, true].map(|flushes| {
             inputs.iter().map(|input| self.spoiled(input, flushes, &mut random)).collect()
         });
-        let name = format!("{} in {}", self.function.name, self.function.input);
+        let name = self.name();
         let [screened, exact] = [true, false].map(|screened| {
             self.tallies(stream, &results, screened)
                 .unwrap_or_else(|cause| panic!("{name}: {cause}"))
@@ -176,7 +176,7 @@ impl Trial {
     }
 
     pub fn assert_same_tally(&self, found: &Tally, expected: &Tally) {
-        let name = format!("{} in {}", self.function.name, self.function.input);
+        let name = self.name();
         let [mut found, mut expected] = [found.decided(), expected.decided()];
         let mean = expected.measured.mean_ulp();
         assert!(
