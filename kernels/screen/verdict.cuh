@@ -1,13 +1,9 @@
 // The scoring rules of src/judge/score.rs, applied to a ball instead of an exact value. Whatever
 // the ball leaves in doubt is not `settled`.
 //
-// The includer defines the formats IN and OUT, ARITY, ROUNDING_MODE, SATURATES, MARKS and
-// `Ball reference(double x, double y, double z, u32* marks)`.
+// The includer defines ROUNDING_MODE and SATURATES, and all that truth.cuh needs.
 #pragma once
-#include "screen/ball.cuh"
-
-typedef IN::Bits InBits;
-typedef OUT::Bits OutBits;
+#include "screen/truth.cuh"
 
 enum RoundingMode { TO_NEAREST = 0, TOWARD_ZERO = 1, UPWARD = 2, DOWNWARD = 3 };
 enum Fault { FLUSHED, WRONG_NAN, WRONG_INF, WRONG_ZERO_SIGN, BREACH, MAYBE_FLUSHED, MAYBE_BREACH, FAULTS, NO_FAULT };
@@ -19,44 +15,11 @@ constexpr double LEAST_ERROR = 0x1p-64;
 constexpr double WIDEST_SLACK = 0x1p-9;
 constexpr double FIRST_UNIT = OUT::MIN_NORMAL;
 
-struct Input {
-    InBits bits[3];
-
-    INLINE double value(int argument) const { return argument < ARITY ? IN::decode(bits[argument]) : 0; }
-    INLINE bool has_subnormal() const {
-        return IN::is_subnormal(bits[0]) || (ARITY > 1 && IN::is_subnormal(bits[1])) || (ARITY > 2 && IN::is_subnormal(bits[2]));
-    }
-};
-
 // A documented bound at one input.
 struct Limit {
     Measure measure;
     double value;
 };
-
-// The sign and size of each inner part of a formula, as `marked` leaves them.
-struct Marks {
-    u32 of[MARKS] = {};
-};
-
-// The reference as a NEAR ball. Values that are too small, too large or too close to a float for
-// any score to tell them apart are given a stand-in.
-INLINE Ball truth_at(const Input& input, Marks& marks) {
-    const Ball t = reference(input.value(0), input.value(1), input.value(2), marks.of);
-    if (t.kind == NEAR) return t;
-    if (OUT::WIDTH == 64) return unknown();
-    if (t.kind == BELOW && fabs(t.hi) < 0x1p-300) return {t.hi, 0, fabs(t.hi) / 4, NEAR};
-    if (t.kind == BEYOND && fabs(t.hi) > 0x1p300) return exact(t.hi);
-    if (t.kind == BESIDE && fabs(t.lo) < fabs(t.hi) * 0x1p-200) return {t.hi, t.lo, fabs(t.lo) / 4, NEAR};
-    return loosened(t);
-}
-
-// One copy for all the rare paths, which keeps the build short.
-OUTLINE Ball truth_apart(const Input input, Marks& marks) { return truth_at(input, marks); }
-INLINE Ball truth_apart(const Input& input) {
-    Marks unused;
-    return truth_apart(input, unused);
-}
 
 INLINE bool rounds_away(const Ball& t) { return ROUNDING_MODE == (is_negative(t.hi) ? DOWNWARD : UPWARD); }
 

@@ -31,6 +31,18 @@ pub enum Regions {
     },
 }
 
+/// Who defines a function's special cases. The numbers are shared with `kernels/screen/truth.cuh`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Meaning {
+    /// IEEE 754, C or the vendor, down to the sign of each zero.
+    Standard = 0,
+    /// The same, but either zero is right when both arguments are zeros, as C has it for `fmax`.
+    StandardWithTiedZeros = 1,
+    /// The real numbers, as for a formula or an activation. Either zero is right, and so is NaN at
+    /// an infinite input.
+    Real = 2,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     Anywhere,
@@ -75,6 +87,7 @@ pub struct Entry {
     pub family: &'static str,
     pub about: String,
     pub definition: Definition,
+    pub meaning: Meaning,
     pub rounding: Rounding,
     pub overflow: Overflow,
     /// The format of the result, for a cast.
@@ -122,6 +135,7 @@ impl Entry {
             family: "",
             about: about.into(),
             definition,
+            meaning: Meaning::Standard,
             rounding: Rounding::Nearest,
             overflow: Overflow::NonFinite,
             output: None,
@@ -163,6 +177,10 @@ impl Entry {
 
     pub fn about(self, text: &str) -> Entry {
         self.with(|entry| entry.about = text.into())
+    }
+
+    pub fn meaning(self, meaning: Meaning) -> Entry {
+        self.with(|entry| entry.meaning = meaning)
     }
 
     pub fn regions(self, regions: Regions) -> Entry {

@@ -1,6 +1,6 @@
 //! An elementwise function in one format, from a catalog name or a formula.
 
-use super::entry::{HALVES, Place, Regions, Variant, WIDE};
+use super::entry::{HALVES, Meaning, Place, Regions, Variant, WIDE};
 use super::{Names, bounds, entry_named};
 use crate::device::Mode;
 use crate::error::{Result, usage};
@@ -13,6 +13,7 @@ pub struct Function {
     /// The catalog's name for it, or the formula.
     pub name: String,
     pub truth: Expr,
+    pub meaning: Meaning,
     pub arity: usize,
     pub input: Format,
     pub output: Format,
@@ -38,6 +39,7 @@ impl Function {
         }
         Ok(Function {
             output: entry.output.unwrap_or(format),
+            meaning: entry.meaning,
             rounding: entry.rounding,
             overflow: entry.overflow,
             regions: entry.regions,
@@ -50,6 +52,7 @@ impl Function {
         Function {
             name: name.into(),
             truth: truth::stabilise(expr, &Names),
+            meaning: Meaning::Real,
             arity: expr.arity(),
             input: format,
             output: format,

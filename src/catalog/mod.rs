@@ -7,7 +7,7 @@ mod elementwise;
 mod entry;
 mod function;
 
-pub use entry::{Place, Regions, Variant};
+pub use entry::{Meaning, Place, Regions, Variant};
 pub use function::Function;
 
 use std::sync::LazyLock;

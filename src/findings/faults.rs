@@ -1,10 +1,10 @@
-//! The results that have no size, and the examples that a tally keeps.
+//! The results that are wrong in kind, and the examples that a tally keeps.
 
 use serde::{Deserialize, Serialize};
 
 use crate::format::{Format, Value};
 
-/// The classes of result that have no size. The numbers are shared with `kernels/screen/verdict.cuh`.
+/// The classes of result that are wrong in kind. The numbers are shared with `kernels/screen/verdict.cuh`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {
@@ -12,6 +12,8 @@ pub enum Fault {
     WrongNan = 1,
     WrongInf = 2,
     WrongZeroSign = 3,
+    /// Infinity where the rounded truth is finite, but in the format's last binade.
+    EarlyInf = 4,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,12 +46,12 @@ pub struct Example {
 }
 
 impl Fault {
-    pub const ALL: [Fault; 4] =
-        [Fault::Flushed, Fault::WrongNan, Fault::WrongInf, Fault::WrongZeroSign];
+    pub const ALL: [Fault; 5] =
+        [Fault::Flushed, Fault::WrongNan, Fault::WrongInf, Fault::WrongZeroSign, Fault::EarlyInf];
 
     /// Its name in the CSV and in `--allow`.
     pub fn column(self) -> &'static str {
-        ["flushed", "wrong_nan", "wrong_inf", "wrong_zero_sign"][self as usize]
+        ["flushed", "wrong_nan", "wrong_inf", "wrong_zero_sign", "early_inf"][self as usize]
     }
 
     /// What a row with this fault does.
@@ -59,6 +61,7 @@ impl Fault {
             Fault::WrongNan => "gives or misses a NaN",
             Fault::WrongInf => "gives or misses an infinity",
             Fault::WrongZeroSign => "gives a zero of the wrong sign",
+            Fault::EarlyInf => "gives infinity for an answer that is just short of overflow",
         }
     }
 }

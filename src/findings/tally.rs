@@ -22,6 +22,8 @@ pub struct Tally {
     pub wrong_nan: Faults,
     pub wrong_inf: Faults,
     pub wrong_zero_sign: Faults,
+    #[serde(default)]
+    pub early_inf: Faults,
     /// Measured results outside the row's documented bound.
     pub breaches: Faults,
     pub measured: Measured,
@@ -100,7 +102,8 @@ impl Index<Fault> for Tally {
     type Output = Faults;
 
     fn index(&self, fault: Fault) -> &Faults {
-        [&self.flushed, &self.wrong_nan, &self.wrong_inf, &self.wrong_zero_sign][fault as usize]
+        [&self.flushed, &self.wrong_nan, &self.wrong_inf, &self.wrong_zero_sign, &self.early_inf]
+            [fault as usize]
     }
 }
 
@@ -111,6 +114,7 @@ impl IndexMut<Fault> for Tally {
             Fault::WrongNan => &mut self.wrong_nan,
             Fault::WrongInf => &mut self.wrong_inf,
             Fault::WrongZeroSign => &mut self.wrong_zero_sign,
+            Fault::EarlyInf => &mut self.early_inf,
         }
     }
 }

@@ -63,6 +63,8 @@ pub enum Class {
     WrongInf,
     #[value(alias = "wrong-zero-sign")]
     WrongZeroSign,
+    #[value(alias = "early-inf")]
+    EarlyInf,
 }
 
 impl Class {

@@ -1,7 +1,7 @@
 //! The operations whose results IEEE 754 defines exactly.
 
 use crate::catalog::bounds::steps;
-use crate::catalog::entry::{Entry, Place, Regions, formula, function, operator};
+use crate::catalog::entry::{Entry, Meaning, Place, Regions, formula, function, operator};
 use crate::findings::Quantity::SizeOfY;
 use crate::format::{Format, Rounding, power_of_two};
 use crate::truth::Shape;
@@ -40,12 +40,14 @@ pub fn operations() -> Vec<Entry> {
             .native("__habs(x)", Some(0)),
         function("fmax", 2, mpfr!(|x, y| x.max_ref(y)))
             .alias("max")
+            .meaning(Meaning::StandardWithTiedZeros)
             .arithmetic("ball_max")
             .kinked()
             .regions(Regions::Ratio)
             .native("__hmax(x, y)", Some(0)),
         function("fmin", 2, mpfr!(|x, y| x.min_ref(y)))
             .alias("min")
+            .meaning(Meaning::StandardWithTiedZeros)
             .arithmetic("ball_min")
             .kinked()
             .regions(Regions::Ratio)

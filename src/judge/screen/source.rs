@@ -29,6 +29,7 @@ pub fn reference(function: &Function) -> Option<Source> {
         .define("IN", function.input)
         .define("OUT", function.output)
         .define("ARITY", function.arity)
+        .define("MEANING", function.meaning as u32)
         .define("ROUNDING_MODE", function.rounding as u32)
         .define("SATURATES", function.overflow == Overflow::Saturate)
         .include("screen/bessel.cuh")

@@ -91,6 +91,7 @@ fn remark(row: &Row, reading: &Reading, account: &Explained) -> Option<Sentence>
         (Some(Fault::WrongNan), _) => "a number in place of NaN.".to_owned(),
         (Some(Fault::WrongInf), _) => "only one of got and want is this infinity.".to_owned(),
         (Some(Fault::WrongZeroSign), _) => "a zero of the wrong sign.".to_owned(),
+        (Some(Fault::EarlyInf), _) => "infinity for an answer that is finite.".to_owned(),
         (None, _) => format!("{} off.", counted(reading.steps?, "step")),
     }];
     let input: Vec<_> = account.input.iter().map(|value| value.0).collect();

@@ -82,7 +82,7 @@ fn histogram(rows: &[Judged], subject: &str) -> Plot {
         counts.into_iter().chain(Fault::ALL.map(|fault| tally[fault].count)).collect::<Vec<_>>()
     };
     let counts: Vec<_> = rows.iter().map(|judged| counts(&judged.tally)).collect();
-    let names = BARS.iter().map(|bar| bar.1).chain(["flushed", "NaN", "inf", "±0"]);
+    let names = BARS.iter().map(|bar| bar.1).chain(["flushed", "NaN", "inf", "±0", "early inf"]);
     let (used, names): (Vec<_>, Vec<_>) = (names.map(str::to_owned).enumerate())
         .filter(|(bar, _)| counts.iter().any(|counts| counts[*bar] > 0))
         .unzip();
