@@ -21,7 +21,10 @@ pub(super) struct Grid {
 /// Some columns of a grid, row by row.
 pub(super) struct Cells {
     grid: Arc<Grid>,
+    rows: Range<usize>,
     columns: Range<usize>,
+    /// Whether the first row could be the numbers that pandas gives columns with no names.
+    pub may_have_header: bool,
 }
 
 impl Grid {
@@ -42,29 +45,43 @@ impl Grid {
 
 impl Cells {
     pub fn new(grid: Grid, width: usize) -> Cells {
-        Cells { grid: Arc::new(grid), columns: 0..width }
+        let rows = 0..grid.rows.len();
+        Cells { grid: Arc::new(grid), rows, columns: 0..width, may_have_header: false }
     }
 
     pub fn rows(&self) -> u64 {
-        self.grid.rows.len() as u64
+        self.rows.len() as u64
     }
 
     fn places(&self) -> Range<usize> {
-        0..self.grid.rows.len() * self.columns.len()
+        0..self.rows.len() * self.columns.len()
     }
 
     fn text(&self, place: usize) -> &str {
         let width = self.columns.len();
-        self.grid.cell(place / width, self.columns.start + place % width)
+        self.grid.cell(self.rows.start + place / width, self.columns.start + place % width)
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
         self.places().map(|place| self.text(place))
     }
 
+    pub fn first_row(&self) -> impl Iterator<Item = &str> {
+        self.texts().take(self.columns.len())
+    }
+
+    pub fn drop_first_row(&mut self) {
+        self.rows.start += 1;
+    }
+
+    pub fn drop_first_column(&mut self) {
+        self.columns.start += 1;
+    }
+
     pub fn column(&self, position: usize) -> Cells {
         let column = self.columns.start + position;
-        Cells { grid: self.grid.clone(), columns: column..column + 1 }
+        let (grid, rows) = (self.grid.clone(), self.rows.clone());
+        Cells { grid, rows, columns: column..column + 1, may_have_header: false }
     }
 
     pub fn parse(&self, parse: impl Fn(&str) -> Result<f64> + Sync) -> Result<Vec<f64>> {
@@ -76,7 +93,7 @@ impl Cells {
         all().map(cell).collect::<Result<_>>().map_err(|any| {
             let first = all().find_map_first(|place| Some((place, cell(place).err()?)));
             first.map_or(any, |(place, cause)| {
-                let (line, _) = self.grid.rows[place / self.columns.len()];
+                let (line, _) = self.grid.rows[self.rows.start + place / self.columns.len()];
                 cause.within(format_args!("line {line}"))
             })
         })

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::numbered;
 use super::saved::{Saved, read_arrays};
 use crate::error::{Result, usage};
 use crate::format::{Format, Value};
@@ -24,15 +25,17 @@ pub fn gather(
 ) -> Result<Gathered> {
     let arity = elements.len();
     let names = &ARGUMENTS[..arity];
+    let (mut given, mut saved) = (read_all(input)?, read_all(recorded)?);
+    numbered::settle(&mut given, &mut saved)?;
     let (mut arguments, unnamed): (Vec<_>, Vec<_>) =
-        read_all(input)?.into_iter().partition(|array| position(array, names).is_some());
+        given.into_iter().partition(|array| position(array, names).is_some());
     if arguments.is_empty() && !unnamed.is_empty() {
         arguments = in_order(unnamed, names)?;
     } else if let Some(stray) = unnamed.iter().find(|array| is_alone(array, &arguments, &unnamed)) {
         return Err(usage!("{stray} is none of the arguments, which are {}", names.join(", ")));
     }
     let (beside, results): (Vec<_>, Vec<_>) =
-        read_all(recorded)?.into_iter().partition(|array| position(array, names).is_some());
+        saved.into_iter().partition(|array| position(array, names).is_some());
     let arguments = one_of_each(arguments.into_iter().chain(beside), elements, &results)?;
     if !recorded.is_empty() && results.is_empty() {
         return Err(usage!("--recorded holds only the arguments; add a column of results"));

@@ -3,10 +3,14 @@
 mod binary;
 mod cells;
 mod export;
+mod foreign;
 mod gather;
 mod memory;
 mod number;
+mod numbered;
 mod saved;
+mod spelling;
+mod start;
 mod table;
 
 pub use export::export;

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::cells::Cells;
 use super::memory::room_for;
-use super::{binary, number, table};
+use super::{binary, foreign, number, numbered, table};
 use crate::error::{Error, Result, usage};
 use crate::format::{Column, Format, Value};
 use crate::subject::Element;
 use crate::text_file;
+
+/// How many bytes of a zip archive hold the name of its first entry.
+const FIRST_ENTRY: usize = 300;
 
 /// An array as a file holds it, in row-major order.
 pub struct Saved {
@@ -60,8 +63,13 @@ pub fn read_arrays(path: &Path) -> Result<Vec<Saved>> {
         let length = text_file::length(&file);
         let start = file.fill_buf().map_err(|cause| usage!("{cause}"))?;
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_npz = start.starts_with(foreign::ZIP_MAGIC)
+            && foreign::holds(&start[..start.len().min(FIRST_ENTRY)], b".npy")
+            && !foreign::holds(start, b"/data.pkl");
         let arrays = match extension.to_str() {
             _ if start.starts_with(binary::NPY_MAGIC) => vec![binary::read_npy(file, length)?],
+            _ if is_npz => binary::read_npz(file)?,
+            _ if let Some(refusal) = foreign::refusal(path, start) => return Err(refusal),
             Some("npy") => return Err(usage!("this is not a .npy file")),
             Some("npz") => binary::read_npz(file)?,
             Some("safetensors") => binary::read_safetensors(file, length)?,
@@ -96,6 +104,9 @@ impl Saved {
         let values = self.exact_values(format)?;
         if let Content::Text(cells) = &self.content {
             self.located(number::check_digits(format, cells.texts(), &values))?;
+            if self.shape.len() > 1 {
+                self.located(numbered::refuse_index(cells))?;
+            }
         }
         Ok(values)
     }

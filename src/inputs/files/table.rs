@@ -2,18 +2,16 @@
 
 use std::borrow::Cow;
 
-use csv::StringRecord;
-
 use super::cells::{Cells, Grid};
+use super::numbered::counts_from_zero;
 use super::saved::{Content, Saved};
+use super::spelling::plain;
+use super::start::{Start, is_comment, is_number, rows};
 use crate::error::{Result, usage};
-use crate::format::Format;
 use crate::text_file::TextFile;
 
 pub(super) const CSV: TextFile =
     TextFile { kind: "a file other than .npy, .npz or .safetensors", most_mib: 1024 };
-/// How far down a file its header may stand.
-const MOST_TITLE_ROWS: usize = 100;
 
 /// A named array for each column; or, where there is no header, the whole table as one array.
 pub(super) fn read(mut text: String) -> Result<Vec<Saved>> {
@@ -21,27 +19,27 @@ pub(super) fn read(mut text: String) -> Result<Vec<Saved>> {
         text = text.replace("\r\n", "\n");
         text = text.replace('\r', "\n");
     }
-    let starts = [b';', b'\t', b','].map(|delimiter| Start::find(&text, delimiter));
-    let best = starts.into_iter().flatten().min_by_key(|start| (!start.names_x, start.width == 1));
-    let start = best.ok_or_else(|| {
-        usage!(
-            "it holds no numbers, parted by commas, semicolons or tabs, in its first \
-             {MOST_TITLE_ROWS} rows"
-        )
-    })?;
-    start.refuse_data_above(&text)?;
-    let cells = start.read_body(&text)?;
+    let start = Start::find(&text)?;
+    let mut cells = start.read_body(&text)?;
     let rows = cells.rows();
+    let whole = |cells, width: usize| {
+        let shape = if width == 1 { vec![rows] } else { vec![rows, width as u64] };
+        Ok(vec![Saved::new("", shape, Content::Text(cells))])
+    };
     match &start.header {
         _ if rows == 0 => Ok(Vec::new()),
         None => {
-            let shape = if start.width == 1 { vec![rows] } else { vec![rows, start.width as u64] };
-            Ok(vec![Saved::new("", shape, Content::Text(cells))])
+            cells.may_have_header = rows > 1 && counts_from_zero(cells.first_row());
+            whole(cells, start.width)
+        }
+        Some(_) if start.is_numbered() => {
+            cells.drop_first_column();
+            whole(cells, start.width - 1)
         }
         Some(header) => {
             let columns = header.iter().enumerate().map(|(at, name)| (at, name, cells.column(at)));
             columns
-                .filter(|(_, name, column)| !(name.is_empty() && column.is_filler()))
+                .filter(|(_, name, column)| !(may_be_index(name) && column.is_filler()))
                 .map(|(at, name, column)| match name.as_str() {
                     "" => Err(usage!("column {} has no name", at + 1)),
                     _ => Ok(Saved::new(name, vec![rows], Content::Text(column))),
@@ -51,24 +49,9 @@ pub(super) fn read(mut text: String) -> Result<Vec<Saved>> {
     }
 }
 
-/// The rows that are not blank, each with its line.
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, StringRecord)> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    // With rows of any length, read from text in memory, no record can be an error.
-    let records = reader.from_reader(text.as_bytes()).into_records().flatten();
-    records.filter_map(move |row| {
-        let (line, byte) = row.position().map_or((0, 0), |at| (at.line(), at.byte() as usize));
-        let rest = &text.as_bytes()[byte..];
-        let blank_lines = rest.iter().take_while(|&&byte| byte == b'\n').count();
-        // This is how pandas writes a NaN in a table of one column.
-        let is_empty_cell = row.len() == 1 && rest[blank_lines..].starts_with(b"\"\"");
-        (is_empty_cell || !row.as_slice().is_empty()).then(|| (line + blank_lines as u64, row))
-    })
-}
-
-fn is_number(cell: &str) -> bool {
-    Format::F64.parse(&cell.replace(',', ".")).is_ok()
+/// pandas names its index so once a file has been read and saved again, or the index is reset.
+fn may_be_index(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ") || name == "index"
 }
 
 fn may_part_thousands(cell: &str) -> bool {
@@ -78,63 +61,7 @@ fn may_part_thousands(cell: &str) -> bool {
         && groups.all(is_group)
 }
 
-/// Where a table begins, if its cells are parted by `delimiter`.
-struct Start {
-    delimiter: u8,
-    header: Option<Vec<String>>,
-    names_x: bool,
-    width: usize,
-    rows_before_body: usize,
-}
-
 impl Start {
-    /// The header is the row that names `x`, or else the one above the first number.
-    fn find(text: &str, delimiter: u8) -> Option<Start> {
-        let top: Vec<_> = rows(text, delimiter).take(MOST_TITLE_ROWS).map(|row| row.1).collect();
-        // NumPy's `savetxt` writes its header as a comment.
-        let names = |row: &StringRecord| -> Vec<String> {
-            row.iter().map(|name| name.trim_start_matches('#').trim().to_owned()).collect()
-        };
-        let with_x =
-            top.iter().position(|row| names(row).iter().any(|n| n.eq_ignore_ascii_case("x")));
-        let body = match with_x {
-            Some(header) => header + 1,
-            None => top.iter().position(|row| row.iter().any(is_number))?,
-        };
-        let is_remark = |row: &StringRecord| {
-            with_x.is_none()
-                && (row[0].starts_with("sep=")
-                    || (row[0].starts_with("# ") && row.len() != top[body].len()))
-        };
-        let above = body.checked_sub(1).map(|row| &top[row]);
-        let header = above.filter(|row| !is_remark(row)).map(names);
-        let width = header.as_ref().map_or_else(|| top[body].len(), Vec::len);
-        // With no other delimiter in sight, a comma parts cells rather than digits.
-        (width > 1 || delimiter == b',').then_some(Start {
-            delimiter,
-            header,
-            names_x: with_x.is_some(),
-            width,
-            rows_before_body: body,
-        })
-    }
-
-    /// Sorting a file can move rows above its header, where they would be dropped as titles.
-    fn refuse_data_above(&self, text: &str) -> Result<()> {
-        let named = self.header.iter().flatten().filter(|name| !name.is_empty()).count();
-        let is_data = |row: &StringRecord| {
-            let cells = || row.iter().filter(|cell| !cell.is_empty());
-            cells().count() >= named && cells().all(is_number)
-        };
-        let mut titles = rows(text, self.delimiter).take(self.rows_before_body.saturating_sub(1));
-        match titles.find(|(_, row)| is_data(row)) {
-            Some((line, _)) => {
-                Err(usage!("line {line} is a row of numbers above the header; move the header up"))
-            }
-            None => Ok(()),
-        }
-    }
-
     fn read_body(&self, text: &str) -> Result<Cells> {
         let mut body = Grid::default();
         let (mut first_point, mut first_comma) = (None, None);
@@ -142,8 +69,7 @@ impl Start {
         let mut commas_are_decimal = self.delimiter == b';';
         for (line, row) in rows(text, self.delimiter).skip(self.rows_before_body) {
             let repeats_header = self.header.as_ref().is_some_and(|header| row == *header);
-            // A spreadsheet's `#NUM!` is no comment.
-            if repeats_header || row[0].starts_with("# ") {
+            if repeats_header || is_comment(&row) {
                 continue;
             }
             if row.iter().skip(self.width).any(|cell| !cell.is_empty()) {
@@ -159,12 +85,13 @@ impl Start {
                 first_comma.get_or_insert(line);
                 commas_are_decimal |= is_number(cell) && !may_part_thousands(cell);
             }
-            if row.iter().any(|cell| cell.contains('.') && !cell.contains(['x', 'X'])) {
-                first_point.get_or_insert(line);
+            let has_point = |cell: &str| cell.contains('.') && !cell.contains(['x', 'X']);
+            if first_point.is_none() && self.delimiter != b',' && row.iter().any(has_point) {
+                first_point = Some(line);
             }
             let cells = row.iter().take(self.width).map(|cell| match has_comma(cell) {
-                true => Cow::Owned(cell.replace(',', ".")),
-                false => Cow::Borrowed(cell),
+                true => Cow::Owned(plain(&cell.replace(',', ".")).into_owned()),
+                false => plain(cell),
             });
             body.push(line, cells);
         }

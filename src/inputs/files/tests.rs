@@ -67,12 +67,66 @@ fn csv_as_people_save_it_reads_like_a_clean_one() {
         "mine\tx\n-inf\t+1.5\n.25\t2.\n",
         "# x,mine\n1.5,-inf\n# second half\n2,0.25\n",
         "\"\",\"x\",\"mine\"\n\"1\",1.5,-Inf\n\"2\",2,0.25\n",
+        ",Unnamed: 0,index,x,mine\n0,0,0,1.5,-inf\n1,1,1,2,0.25\n",
+        "# x mine\n1.500000000000000000e+00 -inf\n# half 2\n#\n2.000000000000000000e+00 2.5e-01\n",
+        " Values of x in run 7\n     x      mine\n  0.15D+01  -Infinity  \n\n  0.20D+01   0.25D+00\n",
+        "\"x\" \"mine\"\n\"1\" 1.5 -Inf\n\"2\" 2 0.25\n",
+        "x, mine\n1.5f0, -Inf32\n2.0f0, 2.5f-1\n",
     ] {
         assert_eq!(csv(text).as_ref(), Ok(&clean), "{text:?}");
     }
     let utf16: Vec<u8> =
         "\u{feff}x\tmine\n1.5\t-inf\n2\t0.25".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(read_as(Format::F32, &[("r.txt", &utf16)], &[], 1), Ok(clean));
+}
+
+#[test]
+fn numbers_are_read_as_other_languages_spell_them() {
+    let (inf, nan) = (f64::INFINITY, f64::NAN);
+    for (texts, value) in [
+        ("1.0D-01 1d-1 .1Q0 0.1f0 1.0f-1 0.1f 1e-1F 0.1L Float64(0.1) np.float64(0.1)", 0.1),
+        ("-0.25-100 -2.5D-101 \u{2212}2.5e\u{2212}101", -2.5e-101),
+        ("0.1+101 1.0f100", 1e100),
+        ("0x1.fp+0f 0x1.f 0X1.FP0L", 1.9375),
+        ("Inf32 Inf16 InfB16 +Infinity 1.#INF 1.#INF00e+000 ∞ Float16(Inf)", inf),
+        ("-Inf64 -1.#INF00 -∞", -inf),
+        ("NaN32 -nan(ind) nan(snan) NaN(0x7fc00000) -1.#IND00 1.#QNAN0 NaNQ sNaN", nan),
+    ] {
+        for text in texts.split(' ') {
+            let file = format!("{text}\n");
+            let read = read_as(Format::F64, &[], &[("x.csv", file.as_bytes())], 1);
+            assert_eq!(read.map(|read| Value(read.arguments[0][0])), Ok(Value(value)), "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_numbers_that_pandas_gives_columns_are_never_read_as_values() {
+    let read = |x: (&str, &[u8]), results: &str| {
+        read_as(Format::F32, &[("k.csv", results.as_bytes())], &[x], 1)
+    };
+    let three = f32_npy(&[1.0, 2.0, 3.0]);
+    let (x, numbered) = (("x.npy", &three[..]), ("x.csv", &b"0\n1.0\n2.0\n3.0\n"[..]));
+    let clean = read(x, "4\n5\n6\n");
+    for text in [
+        "0\n4.0\n5.0\n6.0\n",
+        "0\n4\n5\n6\n",
+        ",0\n0,4.0\n7,5.0\n2,6.0\n",
+        " 0\n0 4\n1 5\n2 6\n",
+        "0,1,2\n4,5,6\n",
+    ] {
+        assert_eq!(read(x, text), clean, "{text:?}");
+    }
+    assert_eq!(read(numbered, ",0\n0,4\n1,5\n2,6\n"), clean);
+    assert_eq!(read(x, "0\n5.0\n6.0\n").unwrap().results[0].1, [0.0, 5.0, 6.0]);
+    assert_refused(read(numbered, "0\n4.0\n5.0\n6.0\n"), "header=False");
+    let indexed = "0,1.5\n1,2.5\n2,3.5\n";
+    assert_refused(read(("x.csv", indexed.as_bytes()), indexed), "index=False");
+
+    let pairs = |text: &str| read_as(Format::F32, &[], &[("in.csv", text.as_bytes())], 2);
+    assert_eq!(pairs(",0,1\n0,2.5,3.5\n").unwrap().arguments, [[2.5], [3.5]]);
+    assert_eq!(pairs("0,1\n2,3.5\n").unwrap().arguments, [[0.0, 2.0], [1.0, 3.5]]);
+    assert_refused(pairs("0,1\n2.5,3.5\n"), "first row (0,1) may be numbers, or the header");
 }
 
 #[test]
@@ -88,7 +142,13 @@ fn ambiguous_csv_names_its_cause() {
         ("x,y,a\n1,2,3\n", "takes 1 argument"),
         ("in,out\n1,2\n", "no column or array is named x"),
         ("x\n1\n", "add a column of results"),
-        ("x a\n1 2\n", "parted by commas, semicolons or tabs"),
+        ("x|a\n1|2\n", "parted by commas, semicolons, tabs or spaces"),
+        ("x a\n1 2\n3\n", "line 3: the cell is empty"),
+        ("x a\n1 2\n3 ********\n", "line 3: \"********\" is not a number"),
+        ("x,a\n1,1 000\n", "\"1 000\" is not a number"),
+        ("x,a\n1,2024-001\n", "\"2024-001\" is not a number"),
+        ("x,a\n1,1.5df\n", "\"1.5df\" is not a number"),
+        ("x,a\n1,NA\n", "\"NA\" is not a number"),
         ("Run 7\n1,2\n", "line 2 has 2 cells, but the header (\"Run 7\") has 1"),
         ("x,a\n", "holds no numbers"),
         ("", "holds no numbers"),
@@ -125,6 +185,7 @@ fn results_printed_with_too_few_digits_are_refused() {
     assert_refused(table(|value| format!("{value:.5e}")), "%.9g");
     assert_refused(table(|value| format!("{value:.6e}")), "too few digits");
     assert_refused(table(|value| format!("{value:.6}")), "too few digits");
+    assert_refused(table(|value| format!("{value:.5e}").replace('e', "D")), "too few digits");
     assert_eq!(table(|value| format!("{value}")).unwrap(), table(|v| format!("{v:.8e}")).unwrap());
 }
 
@@ -149,6 +210,7 @@ fn inputs_go_by_name_or_else_by_order() {
         &[("y.npy", &two[..]), ("x.npy", &one[..])][..],
         &[("base.npy", &one), ("power.npy", &two)],
         &[("pairs.csv", b"1,2\n")],
+        &[("pairs.txt", b"# seed 7 of 9\n 1.0   2.0\n")],
         &[("pairs.csv", b"sep=;\n1;2\n")],
         &[("pairs.csv", b"# from savetxt\n1,2\n")],
         &[("pairs.csv", b"y,old,x\n2,9,1\n")],
