@@ -9,6 +9,7 @@ mod output;
 mod progress;
 mod saved;
 mod session;
+mod stale;
 
 use std::process::ExitCode;
 
@@ -79,12 +80,25 @@ pub fn main() -> ExitCode {
         [first, architecture, check] if first == builders::SUBCOMMAND => {
             builders::serve(architecture, check)
         }
-        words => run(&Command::allowing_minus(definition(), words).get_matches()),
+        words => parse_and_run(words),
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         output::tell(&format!("mathcheck: {error}"));
         error.exit_status()
     }))
+}
+
+fn parse_and_run(words: &[String]) -> Result<u8> {
+    let matches = match Command::allowing_minus(definition(), words).try_get_matches() {
+        Err(help) if !help.use_stderr() => help.exit(),
+        matches => matches,
+    };
+    let summaries = stale::Summaries::withdraw(std::env::args_os());
+    let matches = matches.unwrap_or_else(|error| {
+        summaries.explain(error.to_string().lines().next().unwrap_or_default());
+        error.exit()
+    });
+    run(&matches).inspect_err(|error| summaries.explain(&error.to_string()))
 }
 
 fn run(matches: &clap::ArgMatches) -> Result<u8> {

@@ -5,32 +5,47 @@ use super::text::bullets;
 use super::{Entry, Run, Sentence};
 use crate::gate::Status;
 
+/// A test case, after the tag of its outcome if that is not a pass.
+type Case = (Option<&'static str>, String);
+
 impl Run {
     pub fn junit(&self) -> String {
         let mut cases: Vec<_> = self.checks.iter().map(case).collect();
         if self.partial {
-            let error = "<error message=\"the run did not finish\"/>";
-            cases.push((Some("error"), test_case("the whole run", error)));
+            cases.push(whole_run("the run did not finish"));
         }
-        let count = |tag| cases.iter().filter(|case| case.0 == Some(tag)).count();
-        let totals = format!(
-            "name=\"mathcheck\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\"",
-            cases.len(),
-            count("failure"),
-            count("error"),
-            count("skipped")
-        );
-        format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n\
-             <testsuite {totals} timestamp=\"{}\">\n{}</testsuite>\n</testsuites>\n",
-            escaped(self.started.trim_end_matches('Z')),
-            cases.iter().map(|case| case.1.as_str()).collect::<String>()
-        )
+        suite(&cases, &self.started)
+    }
+
+    /// The summary of a command that has no run to show.
+    pub fn junit_of_error(cause: &str) -> String {
+        suite(&[whole_run(cause)], &Run::start(&[]).started)
     }
 }
 
-/// A check's test case, after the tag of its outcome if that is not a pass.
-fn case(entry: &Entry) -> (Option<&'static str>, String) {
+fn whole_run(cause: &str) -> Case {
+    let error = format!("<error message=\"{}\"/>", escaped(cause));
+    (Some("error"), test_case("the whole run", &error))
+}
+
+fn suite(cases: &[Case], started: &str) -> String {
+    let count = |tag| cases.iter().filter(|case| case.0 == Some(tag)).count();
+    let totals = format!(
+        "name=\"mathcheck\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\"",
+        cases.len(),
+        count("failure"),
+        count("error"),
+        count("skipped")
+    );
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n\
+             <testsuite {totals} timestamp=\"{}\">\n{}</testsuite>\n</testsuites>\n",
+        escaped(started.trim_end_matches('Z')),
+        cases.iter().map(|case| case.1.as_str()).collect::<String>()
+    )
+}
+
+fn case(entry: &Entry) -> Case {
     let tag = match entry.verdict.status {
         Status::Measured | Status::Passed => None,
         Status::ExpectedFailure => Some("skipped"),

@@ -23,6 +23,12 @@ impl Run {
         }
         text
     }
+
+    /// The summary of a command that has no run to show.
+    pub fn markdown_of_error(cause: &str) -> String {
+        let shown: String = cause.chars().take(PART / 8).collect();
+        format!("## mathcheck: error\n\n**ERROR: {}**\n", escaped(&shown))
+    }
 }
 
 fn at_most_a_part(mut pieces: impl Iterator<Item = String>) -> String {

@@ -146,6 +146,48 @@ fn no_output_replaces_a_file_that_a_check_reads() {
 }
 
 #[test]
+fn no_error_leaves_the_last_runs_summaries() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ci/bad.toml", "[[check]]\nfunction = 'sqrt'\nmax-upl = 1\n");
+    let summaries = "--junit out.xml --markdown=summary";
+    for (status, arguments, cause) in [
+        (2, "gate ci/bad.toml", "max-upl"),
+        (2, "gate absent.toml", "absent.toml"),
+        (2, "sqrt --recorded absent.csv", "absent.csv"),
+        (2, "sqrt --no-such-option", "no-such-option"),
+        (2, "merge absent", "absent"),
+        (3, "sqrt --max-ulp 1", "GPU"),
+    ] {
+        sandbox.run(
+            0,
+            &format!("sqrt --recorded r.csv --variant good --max-ulp 1 --format csv {summaries}"),
+        );
+        assert!(sandbox.read("out.xml").contains("errors=\"0\""));
+        sandbox.run(status, &format!("{arguments} {summaries}"));
+        let (junit, markdown) = (sandbox.read("out.xml"), sandbox.read("summary"));
+        assert!(junit.contains("errors=\"1\"") && junit.contains(cause), "{junit}");
+        assert!(markdown.contains("ERROR") && markdown.contains(cause), "{markdown}");
+    }
+    sandbox.run(0, &format!("sqrt --recorded r.csv --format csv {summaries}"));
+    sandbox.write("killer.py", "import os\nos.kill(int(os.environ['RUN']), 9)\n");
+    sandbox.shell(&format!("RUN=$$ exec mathcheck sqrt --py killer.py:f {summaries}")).exits(-1);
+    assert!(sandbox.read("out.xml").contains("did not finish"));
+}
+
+#[test]
+fn arrays_are_read_as_pandas_and_fortran_write_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.csv", ",0,1\n0,1.5,2.0\n1,3.0,4.0\n");
+    sandbox.write("y.txt", "  0.2D+01\n  0.1D+01\n");
+    sandbox.write("k.csv", "0\n5.0\n10.0\n");
+    let check =
+        "gemv --input x.csv --input y.txt --recorded k.csv --max-ulp 0.5 --device cpu --format csv";
+    sandbox.run(0, check);
+    sandbox.write("x.csv", "1.5 2\n3   4.5\n");
+    sandbox.run(1, check);
+}
+
+#[test]
 fn rows_sorted_above_the_header_are_not_dropped_as_titles() {
     let sandbox = Sandbox::new();
     sandbox.write("k.csv", "Run,7\n-1,7\nx,k\n4,2\n");
