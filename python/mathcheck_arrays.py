@@ -10,10 +10,17 @@ class Numpy:
     """One array library: makes its arrays over shared memory, and reads them back."""
 
     name = "numpy"
-    setup: tuple[str, ...] = ()
 
-    def __init__(self, gpu: int | None, wide: bool) -> None:
-        """`gpu` is the CUDA device to use if there is one; `wide` says that 64-bit types are needed."""
+    @staticmethod
+    def prepare(module: Any, gpu: int | None, wide: bool) -> list[str]:
+        """Sets up the library as soon as it is imported, and gives the lines that a reproducer needs.
+
+        `gpu` is the CUDA device to use if there is one; `wide` says that 64-bit types are needed. No
+        device is started unless it must be, since the user's code may yet change how that is done.
+        """
+        return []
+
+    def __init__(self, gpu: int | None) -> None:
         self.xp: Any = import_module("numpy")
         self.xp.seterr(all="ignore")
         self.gpu: str | None = None
@@ -55,7 +62,13 @@ class Numpy:
 class Cupy(Numpy):
     name = "cupy"
 
-    def __init__(self, gpu: int | None, wide: bool) -> None:
+    @staticmethod
+    def prepare(module: Any, gpu: int | None, wide: bool) -> list[str]:
+        if gpu:
+            module.cuda.Device(gpu).use()
+        return []
+
+    def __init__(self, gpu: int | None) -> None:
         self.xp = import_module("cupy")
         self.xp.cuda.Device(gpu or 0).use()
         self.gpu = self.xp.cuda.runtime.getDeviceProperties(gpu or 0)["name"].decode()
@@ -74,7 +87,14 @@ class Cupy(Numpy):
 class Torch(Numpy):
     name = "torch"
 
-    def __init__(self, gpu: int | None, wide: bool) -> None:
+    @staticmethod
+    def prepare(module: Any, gpu: int | None, wide: bool) -> list[str]:
+        if gpu and module.cuda.is_available():
+            module.cuda.set_device(gpu)
+            return ["import torch", f"torch.cuda.set_device({gpu})"]
+        return []
+
+    def __init__(self, gpu: int | None) -> None:
         self.xp = import_module("torch")
         self.gpu, self.place, self.types = None, "cpu", self.xp.Tensor
         if gpu is not None and self.xp.cuda.is_available():
@@ -113,12 +133,20 @@ class Torch(Numpy):
 class Jax(Numpy):
     name = "jax"
 
-    def __init__(self, gpu: int | None, wide: bool) -> None:
+    @staticmethod
+    def prepare(module: Any, gpu: int | None, wide: bool) -> list[str]:
+        settings: dict[str, Any] = {"jax_enable_x64": True} if wide else {}
+        if gpu is None:
+            settings["jax_platforms"] = "cpu"
+        for name, value in settings.items():
+            module.config.update(name, value)
+        if gpu and module.default_backend() == "gpu":
+            module.config.update("jax_default_device", module.devices()[gpu])
+        return ["import jax", *(f'jax.config.update("{name}", {value!r})' for name, value in settings.items())]
+
+    def __init__(self, gpu: int | None) -> None:
         self.jax: Any = import_module("jax")
         self.xp, self.types = import_module("jax.numpy"), self.jax.Array
-        if wide:
-            self.jax.config.update("jax_enable_x64", True)
-            self.setup = ("import jax", 'jax.config.update("jax_enable_x64", True)')
         on_gpu = gpu is not None and self.jax.default_backend() == "gpu"
         self.place = self.jax.devices()[gpu] if on_gpu else self.jax.devices("cpu")[0]
         self.jax.config.update("jax_default_device", self.place)

@@ -20,6 +20,32 @@ class Refusal(Exception):
     """An error that needs no traceback: its kind (`usage` or `cannot_run`) and its message."""
 
 
+class AfterImport:
+    """Calls `action` on the module `name` once it is imported, before the code that imports it goes on."""
+
+    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
+        self.name, self.action = name, action
+        if name in sys.modules:
+            action(sys.modules[name])
+        else:
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != self.name:
+            return None
+        others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec: Any = next(filter(None, others), None)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_act(module: ModuleType) -> None:
+                execute(module)
+                self.action(module)
+
+            spec.loader.exec_module = execute_and_act
+        return spec
+
+
 def load_function(path: str, name: str) -> tuple[Callable[..., Any], list[str]]:
     """The function, and the lines that bring it into a reproducer."""
     stem = os.path.splitext(os.path.basename(path))[0]

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mathcheck_arrays import LIBRARIES, Numpy
-from mathcheck_loading import Refusal, load_expression, load_function
+from mathcheck_loading import AfterImport, Refusal, load_expression, load_function
 from mathcheck_memory import Disturbance, GpuMemory, HostMemory
 
 
@@ -33,12 +33,23 @@ class Task:
     gpu: int | None
     needs_gpu: bool
 
+    def prepare_libraries(self) -> list[str]:
+        """Has each library set up as it is imported. The list then grows by the lines that do the same."""
+        wide = not {"float64", "int64"}.isdisjoint([self.output, *self.inputs.values()])
+        lines: list[str] = []
+
+        def prepare(module: Any) -> None:
+            lines.extend(LIBRARIES[module.__name__].prepare(module, self.gpu, wide))
+
+        for name in LIBRARIES:
+            AfterImport(name, prepare)
+        return lines
+
     def choose_library(self) -> Numpy:
         imported: list[str] = [name for name in LIBRARIES if name != "numpy" and name in sys.modules]
         if self.array is None and len(imported) > 1:
             raise Refusal("usage", f"it imports {' and '.join(imported)}; say which it takes with --array")
-        wide = not {"float64", "int64"}.isdisjoint([self.output, *self.inputs.values()])
-        library = LIBRARIES[self.array or [*imported, "numpy"][0]](self.gpu, wide)
+        library = LIBRARIES[self.array or [*imported, "numpy"][0]](self.gpu)
         if self.needs_gpu and not library.gpu and library.name != "numpy":
             raise Refusal("cannot_run", f"--device asks for a GPU, but {library.name} sees none")
         return library
@@ -46,7 +57,7 @@ class Task:
     def reproducer(self, library: Numpy, loading: list[str]) -> str:
         modules = {library.xp.__name__, *map(library.home_of, self.inputs.values())}
         modules |= set() if self.elementwise else {"numpy"}
-        lines = [*dict.fromkeys([*(f"import {module}" for module in sorted(modules)), *library.setup, *loading])]
+        lines = [*dict.fromkeys([*(f"import {module}" for module in sorted(modules)), *loading])]
         for name, dtype in self.inputs.items():
             values = f'[float.fromhex("{{{name}}}")]' if self.elementwise else f'numpy.load("{{folder}}/{name}.npy")'
             lines.append(f"{name} = {library.spell(values, dtype)}")
@@ -66,6 +77,7 @@ class Session:
     def load(self, **fields: Any) -> dict[str, Any]:
         task = Task(**fields)
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        setup = task.prepare_libraries()
         if task.file:
             self.function, loading = load_function(task.file, task.code)
         else:
@@ -73,7 +85,7 @@ class Session:
         library = task.choose_library()
         self.library, self.gpu = library, task.gpu or 0
         version = f"{library.name} {sys.modules[library.name].__version__}"
-        return {"gpu": library.gpu, "library": version, "reproducer": task.reproducer(library, loading)}
+        return {"gpu": library.gpu, "library": version, "reproducer": task.reproducer(library, setup + loading)}
 
     def share_host(self, size: int) -> None:
         self.memory = HostMemory(self.shared_file, size)

@@ -25,6 +25,54 @@ fn every_width_reaches_python_unchanged() {
 }
 
 #[test]
+fn every_width_reaches_pytorch_unchanged() {
+    for dtype in ["f64", "f16", "bf16"] {
+        let [row] = Scratch::new()
+            .quick(&format!("neg --dtype {dtype} --py=-x --array torch"))
+            .exits(0)
+            .rows();
+        assert_eq!((row.number("misrounded"), row.text("device")), (0.0, "cpu"));
+    }
+}
+
+#[test]
+fn pytorch_takes_every_layout() {
+    let cases = "--n 3490 --data uniform --layout contiguous,strided,misaligned,aliased";
+    let line = format!("mathcheck dot --device cpu --format csv {cases} --py 'torch.dot(x, y)'");
+    Scratch::new().run(&line).exits(0).rows::<4>().iter().for_each(|row| row.assert_within(50.0));
+}
+
+#[test]
+fn a_constant_made_on_import_has_64_bits() {
+    let code = "import jax.numpy as jnp\nLN2 = jnp.log(2.0)\ndef f(x):\n    return x * LN2\n";
+    let scratch = Scratch::new().with("jx.py", code);
+    let check = "'x*log(2)' --dtype f64 --py jx.py:f";
+    let rows = scratch.quick(&format!("{check} --py 'jx.f(x)' --range=1..9")).exits(0).rows::<2>();
+    rows.iter().for_each(|row| row.assert_within(1.0));
+    scratch.assert_reproduces(&format!("{check} --device cpu"), 3.0);
+}
+
+#[test]
+fn a_file_of_torch_save_is_converted_by_the_line_that_refuses_it() {
+    let code = "import gzip, torch\nx = torch.tensor([4, 9], dtype=torch.bfloat16, requires_grad=True)\n\
+                torch.save({'x': x, 'k': x.sqrt()}, 'my run.pt')\n\
+                gzip.open('k.csv.gz', 'wt').write('x,k\\n4,2\\n9,3\\n')\n";
+    let scratch = Scratch::new().with("save.py", code);
+    scratch.run("python3 save.py").exits(0);
+    let check = |file| {
+        scratch.run(&format!("mathcheck sqrt --dtype bf16 --format csv --recorded '{file}'"))
+    };
+    for (file, kind, converted) in
+        [("my run.pt", "torch.save", "my run.pt.npz"), ("k.csv.gz", "gzip", "k.csv")]
+    {
+        let refusal = check(file).exits(2).says(kind);
+        scratch.run(refusal.stderr.lines().last().unwrap()).exits(0);
+        let [row] = check(converted).exits(0).rows();
+        assert_eq!((row.number("inputs"), row.number("misrounded")), (2.0, 0.0));
+    }
+}
+
+#[test]
 fn array_operations_take_python_too() {
     let line = "mathcheck gemv --device cpu --shape 7x33 --data uniform --layout transposed --format csv --py 'x @ y' --py 'x[::-1] @ y'";
     let [right, upside_down] = Scratch::new().run(line).exits(0).rows();
