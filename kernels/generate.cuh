@@ -18,7 +18,15 @@ struct Fill {
 struct Enumerate {
     Fill fill;
     u64 first[3], count[3];
+    // The argument whose patterns count integers, or 3.
+    u64 whole;
 };
+
+// The float of the pattern's sign that is that many integers from zero.
+INLINE IN::Bits whole_at(IN::Bits pattern) {
+    const u64 count = pattern & IN::MAGNITUDE, dense = smaller(count, 1ull << IN::PRECISION);
+    return (pattern & IN::SIGN) + IN::encode(dense) + (count - dense);
+}
 
 KERNEL(enumerate, Enumerate) {
     FOR_TILE(slot, 4096, p.fill.count) {
@@ -30,6 +38,9 @@ KERNEL(enumerate, Enumerate) {
             index /= p.count[argument];
         }
         p.fill.arguments[0][slot] = p.first[0] + index;
+        UNROLL
+        for (int argument = 0; argument < 3; argument++)
+            if (argument == p.whole) p.fill.arguments[argument][slot] = whole_at(p.fill.arguments[argument][slot]);
     }
 }
 

@@ -9,16 +9,23 @@ template <class Real> INLINE Real powr(Real x, Real y, Real power_of_size) {
     return !(x >= 0) || y != y || indeterminate ? nan : power_of_size;
 }
 
-// The integer that an argument stands for.
-template <class Real> INLINE int whole(Real n) { return n != n ? 0 : n > 0x1p24f ? 1 << 24 : n < -0x1p24f ? -(1 << 24) : (int)n; }
-
-template <class Real> INLINE int bessel_order(Real n) { return smaller(larger(whole(n), 0), 128); }
-
-// Completes the root of |x| to OpenCL's rootn.
-template <class Real> INLINE Real signed_root(Real x, int n, Real root_of_size) {
-    if (n == 0 || (x < 0 && n % 2 == 0)) return float_from(0x7fc00000);
-    return n % 2 && bits_of(x) >> (8 * sizeof x - 1) ? -root_of_size : root_of_size;
+// A formula can compute an exponent that no int holds. Past 4096 they all give the same result.
+template <class Real> INLINE Real scaled_by(Real x, Real n) {
+    const int exponent = n > 4096 ? 4096 : n < -4096 ? -4096 : (int)n;
+    if constexpr (sizeof x == 4) return n != n ? n : ldexpf(x, exponent);
+    else return n != n ? n : ldexp(x, exponent);
 }
+
+// Completes the root of |x| to OpenCL's rootn, for a whole `n`.
+template <class Real> INLINE Real signed_root(Real x, Real n, Real root_of_size) {
+    const bool odd = n > -0x1p53f && n < 0x1p53f && (i64)n & 1;
+    if (n == 0 || n != n || x != x || (x < 0 && !odd)) return float_from(0x7fc00000);
+    return odd && bits_of(x) >> (8 * sizeof x - 1) ? -root_of_size : root_of_size;
+}
+
+// The max and min of formulas, which pass NaN on.
+template <class Real> INLINE Real maximum(Real x, Real y) { return x > y || x != x ? x : y; }
+template <class Real> INLINE Real minimum(Real x, Real y) { return x < y || x != x ? x : y; }
 
 template <class Real> struct Both { Real sine, cosine; };
 

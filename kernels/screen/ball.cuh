@@ -176,3 +176,7 @@ INLINE Ball ball_max(const Ball& a, const Ball& b) {
 }
 
 INLINE Ball ball_min(const Ball& a, const Ball& b) { return ball_neg(ball_max(ball_neg(a), ball_neg(b))); }
+
+// As `ball_max` and `ball_min`, but these pass NaN on.
+INLINE Ball ball_maximum(const Ball& a, const Ball& b) { return a.hi != a.hi ? a : b.hi != b.hi ? b : ball_max(a, b); }
+INLINE Ball ball_minimum(const Ball& a, const Ball& b) { return ball_neg(ball_maximum(ball_neg(a), ball_neg(b))); }

@@ -113,12 +113,9 @@ INLINE Ball positive_power(double x, double y) {
     return !(x >= 0) || y != y || indeterminate ? exact(NOT_A_NUMBER) : power(fabs(x), y);
 }
 
-// The integer that an argument stands for.
-INLINE double whole(double y) { return y != y ? 0 : trunc(fmax(-0x1p24, fmin(y, 0x1p24))); }
-
 INLINE Ball whole_root(double x, double n) {
-    const bool odd = (i32)n & 1;
-    if (n == 0 || (x < 0 && !odd)) return exact(NOT_A_NUMBER);
+    const bool odd = fabs(n) < 0x1p53 && (i64)n & 1;
+    if (n == 0 || n != n || x != x || (x < 0 && !odd)) return exact(NOT_A_NUMBER);
     if (n == -1) return ball_div(exact(1), exact(x));
     Ball root = power(fabs(x), 1 / n);
     // The rounding of 1/n is magnified by the logarithm of the root.
@@ -127,7 +124,9 @@ INLINE Ball whole_root(double x, double n) {
 }
 
 INLINE Ball scaled(double x, double n) {
-    const double value = ldexp(x, (i32)n);
+    if (n != n) return exact(n);
+    // Past 4096, all exponents give the same result.
+    const double value = ldexp(x, (i32)fmax(-4096.0, fmin(n, 4096.0)));
     return within_range(value) ? exact(value) : ranged(value, x);
 }
 

@@ -40,14 +40,24 @@ pub fn nothing() -> Promise {
     everywhere(Measure::Steps, None, "none".into())
 }
 
+pub fn ulps(limit: f64) -> Promise {
+    everywhere(Measure::Ulp, Some(limit), format!("{limit} ULP"))
+}
+
+/// `floor(base + slope * |x|)` ULP.
+pub fn growing_ulps(base: f64, slope: f64) -> Promise {
+    let piece = Piece { slope, ..ulps(base).piece };
+    Promise { piece, text: format!("floor({base} + {slope}|x|) ULP") }
+}
+
 /// OpenCL counts ULP from the true value, and writes 0 for a correctly rounded result.
-pub fn opencl(ulps: f64) -> Bound {
-    let promise = if ulps == 0.0 {
-        steps(0)
-    } else {
-        everywhere(Measure::Ulp, Some(ulps), format!("{ulps} ULP"))
-    };
+pub fn opencl(limit: f64) -> Bound {
+    let promise = if limit == 0.0 { steps(0) } else { ulps(limit) };
     bound(Vendor::Opencl, "OpenCL C specification, full profile", &[promise])
+}
+
+pub fn opencl_relaxed(promises: &[Promise]) -> Bound {
+    bound(Vendor::Opencl, "OpenCL C specification, with unsafe math optimizations", promises)
 }
 
 pub fn cuda(format: Format, promises: &[Promise]) -> Bound {

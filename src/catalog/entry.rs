@@ -1,6 +1,7 @@
 //! An elementwise catalog entry, and the words in which one is written.
 
 use super::bounds::{self, Promise, steps};
+use super::whole::Whole;
 use crate::device::Mode;
 use crate::findings::Bound;
 use crate::format::{Format, Overflow, Rounding};
@@ -23,12 +24,8 @@ pub enum Regions {
     Ratio,
     /// `x*y` close to `-z`.
     Fused,
-    /// The argument at `position` stands for an integer, which matters from `low` to `high`.
-    Whole {
-        position: usize,
-        low: i32,
-        high: i32,
-    },
+    /// One argument is an integer.
+    Whole(Whole),
 }
 
 /// Who defines a function's special cases. The numbers are shared with `kernels/screen/truth.cuh`.

@@ -1,12 +1,12 @@
 //! An elementwise function in one format, from a catalog name or a formula.
 
 use super::entry::{HALVES, Meaning, Place, Regions, Variant, WIDE};
-use super::{Names, bounds, entry_named};
+use super::{Names, Whole, array, bounds, elementwise, entry_named, suggestion, word_named};
 use crate::device::Mode;
 use crate::error::{Result, usage};
 use crate::findings::{Bound, Vendor};
 use crate::format::{Format, Overflow, Rounding};
-use crate::truth::{self, Expr, Truth, Vocabulary};
+use crate::truth::{self, Expr, Truth};
 
 #[derive(Debug, Clone)]
 pub struct Function {
@@ -67,8 +67,10 @@ impl Function {
     fn of_formula(text: &str, format: Format) -> Result<Function> {
         let is_word =
             text.len() < 40 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let expr = truth::parse(text, &Names).map_err(|error| match Names.suggestion(text) {
+        let expr = truth::parse(text, &Names).map_err(|error| match suggestion(text) {
             _ if !is_word => error,
+            _ if array::find(text).is_some() => usage!("{text} is an array operation, and only an elementwise function will do here"),
+            _ if super::group(text, format).is_some() => usage!("{text} is a group of functions, and only one function will do here"),
             _ if super::group(text, Format::F32).is_some() => usage!("no function of {text} takes {format} arguments"),
             Some(known) => usage!("there is no function {text:?}; did you mean {known}?"),
             None => usage!("there is no function {text:?}; `mathcheck list` shows them all, and a formula in x, y and z will also do"),
@@ -82,7 +84,7 @@ impl Function {
             ));
         }
         let called = expr.nodes().into_iter().filter_map(|node| match node {
-            Expr::Call(primitive, _) => entry_named(primitive.name),
+            Expr::Call(primitive, _) => word_named(primitive.name),
             _ => None,
         });
         let called: Vec<_> = called.collect();
@@ -97,6 +99,7 @@ impl Function {
             2 => Regions::Ratio,
             _ => Regions::Fused,
         };
+        let regions = Whole::of_formula(&expr)?.map_or(regions, Regions::Whole);
         Ok(Function { regions, ..Function::plain(text, &expr, format, vec![as_written]) })
     }
 
@@ -112,7 +115,12 @@ impl Function {
     /// Whether it is a Bessel function of any order, whose high orders take MPFR milliseconds and
     /// a kernel a hundred times as long as its memory.
     pub fn takes_an_order(&self) -> bool {
-        matches!(self.regions, Regions::Whole { position: 0, .. })
+        self.whole().is_some_and(|whole| whole.is_order)
+    }
+
+    /// Its argument that is an integer.
+    pub fn whole(&self) -> Option<Whole> {
+        if let Regions::Whole(whole) = self.regions { Some(whole) } else { None }
     }
 
     pub fn evaluate(&self, input: &[f64]) -> Option<Truth> {
@@ -127,7 +135,12 @@ impl Function {
     /// The bound that `vendor` documents for `variant`, or for the function as such.
     pub fn bound(&self, vendor: Vendor, variant: Option<&Variant>, mode: Mode) -> Option<Bound> {
         match vendor {
-            Vendor::Opencl => self.opencl.map(bounds::opencl),
+            Vendor::Opencl => {
+                let usual = self.opencl.map(bounds::opencl)?;
+                let is_relaxed = mode == Mode::FastMath && self.input == Format::F32;
+                let relaxed = elementwise::relaxed(&self.name).filter(|_| is_relaxed);
+                Some(relaxed.map_or(usual, |promises| bounds::opencl_relaxed(&promises)))
+            }
             Vendor::Cuda => variant.unwrap_or(&self.variants[0]).cuda_bound(mode).cloned(),
         }
     }

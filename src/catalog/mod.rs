@@ -6,9 +6,11 @@ mod bounds;
 mod elementwise;
 mod entry;
 mod function;
+mod whole;
 
 pub use entry::{Meaning, Place, Regions, Variant};
 pub use function::Function;
+pub use whole::Whole;
 
 use std::sync::LazyLock;
 
@@ -17,6 +19,7 @@ use crate::truth::{self, Expr, Vocabulary};
 use entry::{Definition, Entry};
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(elementwise::entries);
+static PARTS: LazyLock<Vec<Entry>> = LazyLock::new(elementwise::parts);
 
 /// What `mathcheck list` shows of an entry.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
@@ -53,7 +56,24 @@ pub fn group(name: &str, format: Format) -> Option<Vec<String>> {
 }
 
 fn entry_named(name: &str) -> Option<&'static Entry> {
-    ENTRIES.iter().find(|entry| entry.name == name || entry.aliases.contains(&name))
+    ENTRIES.iter().find(|entry| entry.is_called(name))
+}
+
+/// The entry that `name` means within a formula.
+fn word_named(name: &str) -> Option<&'static Entry> {
+    PARTS.iter().find(|part| part.is_called(name)).or_else(|| entry_named(name))
+}
+
+/// The function or array operation that `name` may be a slip for.
+fn suggestion(name: &str) -> Option<&'static str> {
+    let operations = array::listings(Format::F32).into_iter().map(|listing| listing.name);
+    nearest(name, ENTRIES.iter().map(|entry| entry.name).chain(operations))
+}
+
+fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let distance = |known: &str| strsim::damerau_levenshtein(name, known);
+    let nearest = known.min_by_key(|known| (distance(known), known.len().abs_diff(name.len())))?;
+    (distance(nearest) <= name.len().div_ceil(4)).then_some(nearest)
 }
 
 /// The catalog as the words of a formula.
@@ -61,22 +81,30 @@ pub struct Names;
 
 impl Vocabulary for Names {
     fn definition(&self, name: &str) -> Option<Expr> {
-        entry_named(name).filter(|entry| entry.is_real_valued()).map(Entry::expr)
+        word_named(name).filter(|entry| entry.is_real_valued()).map(Entry::expr)
     }
 
-    fn suggestion(&self, name: &str) -> Option<&'static str> {
-        let known = ENTRIES
-            .iter()
-            .map(|entry| entry.name)
-            .chain(array::listings(Format::F32).into_iter().map(|listing| listing.name));
-        let distance = |known: &str| strsim::damerau_levenshtein(name, known);
-        let nearest =
-            known.min_by_key(|known| (distance(known), known.len().abs_diff(name.len())))?;
-        (distance(nearest) <= name.len().div_ceil(4)).then_some(nearest)
+    fn objection(&self, name: &str) -> String {
+        if array::find(name).is_some() {
+            return format!(
+                "{name} is an array operation, and a formula takes one element at a time"
+            );
+        }
+        if entry_named(name).is_some() {
+            return format!("{name} rounds its result, and a formula means real numbers");
+        }
+        let words = ENTRIES.iter().filter(|entry| entry.is_real_valued()).map(|entry| entry.name);
+        let hint = nearest(name, words).map(|known| format!("; did you mean {known}?"));
+        let known = "x, y, z, pi, e or a function that `mathcheck list` shows";
+        format!("{name} is not {known}{}", hint.unwrap_or_default())
     }
 }
 
 impl Entry {
+    fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
+
     fn expr(&'static self) -> Expr {
         match &self.definition {
             Definition::Primitive(primitive) => {

@@ -15,7 +15,7 @@ pub struct ElementwiseOptions {
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub samples: Option<u64>,
 
-    /// Draw at most 2^28 inputs, as the members of a group do; a GPU otherwise draws 2^32
+    /// Judge at most 2^28 inputs; a GPU otherwise takes 2^32
     #[arg(long)]
     pub brief: bool,
 

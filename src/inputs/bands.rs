@@ -7,6 +7,7 @@ use super::Stream;
 use super::landmarks::{Kind, Landmarks, kind_at};
 use super::range::{Interval, Ranges};
 use crate::catalog::{Function, Regions};
+use crate::format::power_of_two;
 
 /// The numbers in these two are shared with `kernels/generate.cuh`.
 #[derive(Clone, Copy)]
@@ -68,20 +69,44 @@ fn either_sign(draw: Draw) -> [Draw; 2] {
 struct Bands<'a> {
     function: &'a Function,
     ranges: &'a Ranges,
+    /// What an integer argument is drawn from.
+    integers: Interval,
     bands: Vec<Band>,
 }
 
-impl Bands<'_> {
+impl<'a> Bands<'a> {
+    fn new(function: &'a Function, ranges: &'a Ranges) -> Bands<'a> {
+        let everyday = function.whole().map(|whole| {
+            let [low, high] = whole.everyday.map(f64::from);
+            let asked = ranges.of(whole.position);
+            Interval { low, high }.intersect(asked).map_or(asked, |_| Interval { low, high })
+        });
+        let integers = everyday.unwrap_or(Interval::EVERYTHING);
+        Bands { function, ranges, integers, bands: Vec::new() }
+    }
+
+    /// Integers past the everyday ones. A high power stays in range only for a base near 1.
+    fn large_integers(&mut self, position: usize) {
+        let asked = self.ranges.of(position);
+        let farthest = asked.high.max(-asked.low);
+        if self.integers.intersect(asked) == Some(asked) {
+            return;
+        }
+        for size in [12, 16, 20, 24, 28, 32].map(power_of_two) {
+            self.integers = Interval { low: -size, high: size };
+            let near_one = values(1.0 - 64.0 / size.min(farthest), 1.0 + 64.0 / size.min(farthest));
+            [ANY, near_one].into_iter().for_each(|draw| self.add(&[draw], FREE));
+        }
+    }
+
     /// Adds a band, less what lies outside the ranges. Missing draws repeat the last.
     fn add(&mut self, draws: &[Draw], (relation, low, high): Aim) {
         let format = self.function.input;
         let finite = Interval { low: -format.max_finite(), high: format.max_finite() };
         let mut axes = [Axis::zeroed(); 3];
         for (argument, axis) in axes.iter_mut().enumerate().take(self.function.arity) {
-            let (spread, interval) = match self.function.regions {
-                Regions::Whole { position, low, high } if position == argument => {
-                    (Spread::Whole, Interval { low: low.into(), high: high.into() })
-                }
+            let (spread, interval) = match self.function.whole() {
+                Some(whole) if whole.position == argument => (Spread::Whole, self.integers),
                 _ => draws[argument.min(draws.len() - 1)],
             };
             let kept = interval
@@ -152,7 +177,7 @@ impl Bands<'_> {
                 self.add_each(wide, &[wide[0], ANY], (Relation::Cancelling, -precision - 4.0, 0.0));
                 self.add_each(wide, &[wide[1], ANY], (Relation::Cancelling, 0.0, precision + 4.0));
             }
-            Regions::Whole { .. } => {
+            Regions::Whole(_) => {
                 let others = [values(-2.0, 2.0), values(-200.0, 200.0), moderate[0], moderate[1]];
                 others.into_iter().for_each(|draw| self.add(&[draw], FREE));
             }
@@ -173,19 +198,22 @@ impl Bands<'_> {
 }
 
 pub fn random(function: &Function, ranges: &Ranges, landmarks: &Landmarks) -> Vec<Band> {
-    let mut bands = Bands { function, ranges, bands: Vec::new() };
+    let mut bands = Bands::new(function, ranges);
     bands.add(&[ANY], FREE);
     if function.arity == 1 {
         bands.one_argument(landmarks)
     } else {
         bands.several_arguments()
     }
+    if let Some(whole) = function.whole() {
+        bands.large_integers(whole.position);
+    }
     bands.bands
 }
 
 /// Subnormal inputs, and inputs with subnormal results.
 pub fn subnormal(function: &Function, ranges: &Ranges, landmarks: &Landmarks) -> Vec<Band> {
-    let mut bands = Bands { function, ranges, bands: Vec::new() };
+    let mut bands = Bands::new(function, ranges);
     let (input, output) = (function.input, function.output);
     let tiny = either_sign(bits(input.min_subnormal(), input.min_normal() - input.min_subnormal()));
     let barely_normal = bits(-16.0 * input.min_normal(), 16.0 * input.min_normal());
@@ -247,11 +275,12 @@ pub fn ordinary(function: &Function, ranges: &Ranges, count: u64, seed: u64) -> 
     };
     let candidates = [values(0.3, 4.1), values(0.1, 0.9), values(1.1, 4.1), values(-4.1, -0.3)];
     let everyday = candidates.into_iter().find(in_domain).unwrap_or(candidates[0]);
-    let draws = ranges.0.map(|range| range.map_or(everyday, |range| (Spread::ByValue, range)));
-    let mut bands = Bands { function, ranges, bands: Vec::new() };
+    let draws =
+        ranges.intervals.map(|range| range.map_or(everyday, |range| (Spread::ByValue, range)));
+    let mut bands = Bands::new(function, ranges);
     bands.add(&draws, FREE);
     if bands.bands.is_empty() {
-        bands.ranges = &Ranges([None; 3]);
+        bands.ranges = &Ranges { intervals: [None; 3], whole: None };
         bands.add(&[everyday], FREE);
     }
     Stream::Drawn { bands: bands.bands, count, seed }

@@ -1,7 +1,9 @@
-//! The options that choose inputs and cannot be given together.
+//! What cannot be asked for: options that choose inputs in conflict, and inputs with no meaning.
 
+use crate::catalog::Function;
 use crate::check::Check;
 use crate::error::{Result, usage};
+use crate::subject::ARGUMENTS;
 
 pub fn refuse_conflicts(check: &Check) -> Result<()> {
     let options = &check.elementwise;
@@ -42,4 +44,15 @@ pub fn refuse_conflicts(check: &Check) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// `argument` gives the input's value at a position.
+pub fn refuse_outside_domain(function: &Function, argument: impl Fn(usize) -> f64) -> Result<()> {
+    let Some(whole) = function.whole() else { return Ok(()) };
+    let (name, value) = (ARGUMENTS[whole.position], argument(whole.position));
+    if whole.holds(value) {
+        return Ok(());
+    }
+    let (kind, value) = (whole.in_words(), function.input.decimal(value));
+    Err(usage!("{name} of {} must be {kind}, and is {value}", function.name))
 }

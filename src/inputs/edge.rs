@@ -140,12 +140,19 @@ fn two_arguments(function: &Function) -> Vec<Vec<f64>> {
     let mut inputs = [cross(&specials, &specials), cross(&small, &small)].concat();
     let mut surveyed =
         vec![2.0, 10.0, 0.3, -3.0, 7.0 * format.min_normal(), format.max_finite() / 7.0];
+    let distances =
+        (1..format.precision() as i32).step_by(3).chain([format.precision() as i32 - 1]);
+    let near_one: Vec<f64> = distances
+        .flat_map(|bit| [1.0 + power_of_two(-bit), 1.0 - power_of_two(-bit - 1)])
+        .collect();
+    if function.whole().is_some_and(|whole| whole.position == 1 && !whole.is_order) {
+        let sizes = (5..=31).map(power_of_two).flat_map(|size| [size - 1.0, size]);
+        let integers: Vec<f64> = sizes.flat_map(|size| [size, -size]).collect();
+        let bases: Vec<f64> = near_one.iter().flat_map(|&size| [size, -size]).collect();
+        inputs.extend(cross(&bases, &integers));
+    }
     if function.regions == Regions::Power {
-        let distances =
-            (1..format.precision() as i32).step_by(3).chain([format.precision() as i32 - 1]);
-        surveyed.extend(
-            distances.flat_map(|bit| [1.0 + power_of_two(-bit), 1.0 - power_of_two(-bit - 1)]),
-        );
+        surveyed.extend(near_one);
         let exponents: Vec<f64> = (format.emin() - format.precision() as i32..=format.emax() + 1)
             .map(f64::from)
             .collect();

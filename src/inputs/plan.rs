@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 
-use super::conflicts::refuse_conflicts;
+use super::conflicts::{refuse_conflicts, refuse_outside_domain};
 use super::files::read_recording;
 use super::landmarks::Landmarks;
 use super::range::Ranges;
@@ -64,14 +64,17 @@ impl<'a> Request<'a> {
             }
             texts
                 .iter()
-                .map(|text| function.input.parse(text).map_err(|cause| cause.within(option)))
-                .collect()
+                .map(|text| function.input.parse(text))
+                .collect::<Result<Vec<_>>>()
+                .and_then(|input| refuse_outside_domain(function, |at| input[at]).map(|()| input))
+                .map_err(|cause| cause.within(option))
         };
         let at: Vec<_> = options.at.iter().map(String::as_str).collect();
         let request = Request {
             check,
             function,
-            ranges: Ranges::parse(&options.range, function.arity, function.input)?,
+            ranges: Ranges::parse(&options.range, function.arity, function.input)?
+                .within_domain(function)?,
             at: (!at.is_empty()).then(|| input("--at", &at)).transpose()?,
             also: options
                 .also
@@ -143,6 +146,7 @@ impl<'a> Request<'a> {
         } else {
             USUAL_INPUTS[usize::from(!on_gpu)]
         };
+        let usual = if options.brief { usual.min(BRIEF_INPUTS) } else { usual };
         let unsaid = options.samples.is_none() && check.data.is_empty() && options.search.is_none();
         let mut plan = Plan { parts: Vec::new(), exhaustive: false, recorded: Vec::new() };
         if let Some(input) = &self.at {
@@ -152,12 +156,8 @@ impl<'a> Request<'a> {
         } else if options.exhaustive || (unsaid && self.every_input() <= u128::from(usual)) {
             plan = Plan { parts: self.grids(), exhaustive: true, ..plan };
         } else {
-            let usual = match options.search {
-                // A search brings its own inputs, and these are then only for the counts.
-                Some(_) => usual.min(1 << 26),
-                None if options.brief => usual.min(BRIEF_INPUTS),
-                None => usual,
-            };
+            // A search brings its own inputs, and these are then only for the counts.
+            let usual = if options.search.is_some() { usual.min(1 << 26) } else { usual };
             plan.parts = self.generated(options.samples.unwrap_or(usual));
         }
         let uncovered =
@@ -196,8 +196,9 @@ impl<'a> Request<'a> {
                 false => format.at_rank(random.random_range(format.rank(low)..=format.rank(high))),
             }
         };
+        let mut kept = |argument| self.ranges.nearest(argument, value(argument));
         let spread: Vec<Vec<f64>> =
-            (0..512).map(|_| (0..function.arity).map(&mut value).collect()).collect();
+            (0..512).map(|_| (0..function.arity).map(&mut kept).collect()).collect();
         let edge = edge::edge(function, &self.ranges, &Landmarks::default());
         [("random", spread), ("edge", edge)]
             .into_iter()
@@ -209,12 +210,13 @@ impl<'a> Request<'a> {
         let formats = (self.function.input, self.function.output);
         let mut recording =
             read_recording(&self.check.recorded, &self.check.input, self.function.arity, formats)?;
-        if self.ranges != Ranges::default() {
+        let asked = Ranges::parse(&self.check.elementwise.range, self.function.arity, formats.0)?;
+        if asked != Ranges::default() {
             let input = |line: u64| {
                 recording.arguments.iter().map(|column| column.get(line)).collect::<Vec<_>>()
             };
             let lines = 0..recording.arguments[0].count();
-            let kept: Vec<_> = lines.filter(|&line| self.ranges.hold(&input(line))).collect();
+            let kept: Vec<_> = lines.filter(|&line| asked.hold(&input(line))).collect();
             for column in recording
                 .arguments
                 .iter_mut()
@@ -222,6 +224,10 @@ impl<'a> Request<'a> {
             {
                 *column = Column::new(column.format(), kept.iter().map(|&line| column.get(line)));
             }
+        }
+        for line in 0..recording.arguments[0].count() {
+            refuse_outside_domain(self.function, |at| recording.arguments[at].get(line))
+                .map_err(|cause| cause.within(format!("input {} of the file", line + 1)))?;
         }
         let part = Part { name: "file", stream: Stream::Listed(recording.arguments) };
         Ok(Plan { parts: vec![part], exhaustive: false, recorded: recording.results })
@@ -238,10 +244,11 @@ impl<'a> Request<'a> {
             };
             grids = grids.iter().flat_map(extend).collect();
         }
-        grids
-            .into_iter()
-            .map(|runs| Part { name: "exhaustive", stream: Stream::Grid(runs) })
-            .collect()
+        let stream = |runs| match self.ranges.whole {
+            Some(position) => Stream::WholeGrid(runs, position),
+            None => Stream::Grid(runs),
+        };
+        grids.into_iter().map(|runs| Part { name: "exhaustive", stream: stream(runs) }).collect()
     }
 
     /// The edge, corpus, random and subnormal inputs that were asked for, with `samples` of the last two.

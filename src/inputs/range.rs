@@ -1,7 +1,11 @@
 //! The part of each argument's axis that `--range` keeps.
 
+use rug::Float;
+
+use crate::catalog::Function;
 use crate::error::{Result, usage};
-use crate::format::{Format, Rounding};
+use crate::format::{Format, Rounding, power_of_two};
+use crate::subject::ARGUMENTS;
 
 /// Closed, and ordered so that -0 comes before +0.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,9 +57,13 @@ impl Interval {
     }
 }
 
-/// One for each argument; `None` keeps every value, NaN included.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub struct Ranges(pub [Option<Interval>; 3]);
+pub struct Ranges {
+    /// One for each argument; `None` keeps every value, NaN included.
+    pub intervals: [Option<Interval>; 3],
+    /// The argument of which only integers are kept. Its interval ends at integers.
+    pub whole: Option<usize>,
+}
 
 impl Ranges {
     pub fn parse(texts: &[String], arity: usize, format: Format) -> Result<Ranges> {
@@ -66,7 +74,7 @@ impl Ranges {
             ));
         }
         let mut ranges = Ranges::default();
-        for (range, text) in ranges.0.iter_mut().zip(texts) {
+        for (range, text) in ranges.intervals.iter_mut().zip(texts) {
             *range = Some(
                 Interval::parse(text, format)
                     .map_err(|cause| cause.within(format!("--range={text}")))?,
@@ -75,30 +83,66 @@ impl Ranges {
         Ok(ranges)
     }
 
+    /// Keeps only the integers of an argument that must be one: the usual ones, where its range
+    /// is left open.
+    pub fn within_domain(mut self, function: &Function) -> Result<Ranges> {
+        let Some(whole) = function.whole() else { return Ok(self) };
+        let Interval { low, high } = self.of(whole.position);
+        let is_open = low.is_infinite() && high.is_infinite();
+        let [least, most] = if is_open { whole.usual() } else { whole.domain() }.map(f64::from);
+        let (format, name) = (function.input, ARGUMENTS[whole.position]);
+        let inward = |end: f64| format.round(&Float::with_val(53, end), Rounding::TowardZero);
+        let low = if low == f64::NEG_INFINITY { inward(least) } else { low.ceil() + 0.0 };
+        let high = if high == f64::INFINITY { inward(most) } else { high.floor() + 0.0 };
+        if !(whole.holds(low) && whole.holds(high) && low <= high) {
+            let (function, kind) = (&function.name, whole.in_words());
+            return Err(usage!("--range: {name} of {function} must be {kind}"));
+        }
+        (self.intervals[whole.position], self.whole) =
+            (Some(Interval { low, high }), Some(whole.position));
+        Ok(self)
+    }
+
     pub fn of(&self, argument: usize) -> Interval {
-        self.0[argument].unwrap_or(Interval::EVERYTHING)
+        self.intervals[argument].unwrap_or(Interval::EVERYTHING)
     }
 
     pub fn hold(&self, input: &[f64]) -> bool {
         let holds = |range: Interval, value: f64| {
             !value.is_nan() && range.intersect(Interval::between(value, value)).is_some()
         };
-        self.0
-            .iter()
-            .zip(input)
-            .all(|(range, &value)| range.is_none_or(|range| holds(range, value)))
+        let mut pairs = self.intervals.iter().zip(input);
+        pairs.all(|(range, &value)| range.is_none_or(|range| holds(range, value)))
+            && self.whole.is_none_or(|position| input[position].fract() == 0.0)
     }
 
-    /// An argument's values as runs of consecutive bit patterns: the first, and how many.
+    /// The value nearest to `value` that is kept.
+    pub fn nearest(&self, argument: usize, value: f64) -> f64 {
+        self.of(argument).clamp(if self.whole == Some(argument) { value.round() } else { value })
+    }
+
+    /// An argument's values as runs of consecutive bit patterns: the first, and how many. The
+    /// patterns of an integer argument are those of [`whole_pattern`].
     pub fn bit_runs(&self, argument: usize, format: Format) -> Vec<(u64, u128)> {
-        let Some(range) = self.0[argument] else { return vec![(0, 1 << format.width())] };
+        let Some(range) = self.intervals[argument] else { return vec![(0, 1 << format.width())] };
         let positive = Interval { low: 0.0, high: f64::INFINITY };
         let sides =
             [positive, positive.negated()].into_iter().filter_map(|side| side.intersect(range));
         let run = |side: Interval| {
-            let (a, b) = (format.encode(side.low), format.encode(side.high));
+            let [a, b] = [side.low, side.high].map(|end| match self.whole == Some(argument) {
+                true => whole_pattern(end, format),
+                false => format.encode(end),
+            });
             (a.min(b), u128::from(a.abs_diff(b)) + 1)
         };
         sides.map(run).collect()
     }
+}
+
+/// An integer's sign bit, and how many of the format's integers lie between it and zero.
+/// `whole_at` in `kernels/generate.cuh` undoes this.
+fn whole_pattern(value: f64, format: Format) -> u64 {
+    let (size, dense) = (value.abs(), power_of_two(format.precision() as i32));
+    let beyond = format.encode(size.max(dense)) - format.encode(dense);
+    (format.encode(value) & format.sign_bit()) + size.min(dense) as u64 + beyond
 }

@@ -18,6 +18,8 @@ pub enum Stream {
     Listed(Vec<Column>),
     /// Every combination of a run of bit patterns, given as the first and how many, for each argument.
     Grid(Vec<(u64, u64)>),
+    /// The same, where the patterns of one argument count its integers.
+    WholeGrid(Vec<(u64, u64)>, usize),
     Drawn {
         bands: Vec<Band>,
         count: u64,
@@ -46,7 +48,9 @@ impl Stream {
     pub fn count(&self) -> u64 {
         match self {
             Stream::Listed(columns) => columns[0].count(),
-            Stream::Grid(runs) => runs.iter().map(|run| run.1).product(),
+            Stream::Grid(runs) | Stream::WholeGrid(runs, _) => {
+                runs.iter().map(|run| run.1).product()
+            }
             Stream::Drawn { count, .. } => *count,
         }
     }
@@ -131,6 +135,7 @@ struct Enumerate {
     fill: Fill,
     first: [u64; 3],
     count: [u64; 3],
+    whole: u64,
 }
 
 #[repr(C)]
@@ -189,13 +194,15 @@ impl Generator {
                 };
                 columns.iter().zip(arguments).try_for_each(write)
             }
-            Stream::Grid(runs) => {
+            Stream::Grid(runs) | Stream::WholeGrid(runs, _) => {
+                let whole =
+                    if let Stream::WholeGrid(_, whole) = stream { *whole as u64 } else { 3 };
                 let run = |argument: usize| runs.get(argument).copied().unwrap_or((0, 1));
                 let (first, count) = (
                     [0, 1, 2].map(|argument| run(argument).0),
                     [0, 1, 2].map(|argument| run(argument).1),
                 );
-                self.kernel("enumerate")?.launch(launch, &Enumerate { fill, first, count })
+                self.kernel("enumerate")?.launch(launch, &Enumerate { fill, first, count, whole })
             }
             Stream::Drawn { bands, seed, .. } => {
                 let table = self.device.upload(bands)?;

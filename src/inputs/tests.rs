@@ -117,6 +117,59 @@ fn options_that_cannot_take_effect_are_refused() {
     }
 }
 
+#[test]
+fn an_integer_argument_is_only_ever_an_integer() {
+    for (arguments, position, [low, high]) in [
+        ("pown --samples 4000", 1, [-2147483648.0, 2147483520.0]),
+        ("ldexp --samples 4000 --dtype f64", 1, [-2147483648.0, 2147483647.0]),
+        ("rootn --samples 400 --range=1..2,1e6..2e6", 1, [1e6, 2e6]),
+        ("jn --samples 400", 0, [0.0, 128.0]),
+        ("yn --samples 400 --range=-300.5..200.5", 0, [-300.0, 200.0]),
+        ("2*jn(y,x) --samples 400", 1, [0.0, 128.0]),
+    ] {
+        let drawn: Vec<f64> = inputs(arguments).unwrap().iter().map(|it| it[position]).collect();
+        assert!(drawn.iter().all(|n| n.fract() == 0.0), "{arguments}");
+        let ends = [f64::min, f64::max].map(|end| drawn.iter().copied().reduce(end).unwrap());
+        assert_eq!(ends, [low, high], "{arguments}");
+    }
+    let swept = inputs("pown --dtype f16 --range=1..1,-3000.. --exhaustive").unwrap();
+    let mut swept: Vec<f64> = swept.iter().map(|input| input[1]).collect();
+    swept.sort_by(f64::total_cmp);
+    swept.dedup();
+    let held = (-3000..=65504).map(f64::from).filter(|&n| Format::F16.holds(n));
+    assert_eq!(swept, Vec::from_iter(held));
+}
+
+#[test]
+fn what_is_not_in_the_domain_is_refused() {
+    for arguments in [
+        "pown --at=2,2.5",
+        "rootn --at=2,nan",
+        "ldexp --also=2,2147483648",
+        "jn --at=1001,5",
+        "yn --range=0..5000",
+        "pown --range=1..2,0.25..0.75",
+        "jn(2.5,x)",
+        "jn(2*y,x)",
+    ] {
+        assert!(
+            inputs(arguments).unwrap_err().to_string().contains("an integer from"),
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn a_brief_check_has_about_two_to_the_28_inputs() {
+    for arguments in ["pow --dtype bf16 --brief", "pow --brief", "exp --brief"] {
+        let check: Check = arguments.parse().unwrap();
+        let function = Function::resolve(&check.function, check.dtype).unwrap();
+        let parts = Request::new(&check, &function).unwrap().plan(true).unwrap().parts;
+        let many = parts.iter().filter(|part| !matches!(part.stream, Stream::Listed(_)));
+        assert_eq!(many.map(|part| part.stream.count()).sum::<u64>(), 1 << 28, "{arguments}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(25))]
 
@@ -130,6 +183,7 @@ proptest! {
 
     #[test]
     fn ranges_are_kept(name in prop::sample::select(&["pow", "add", "fma", "ldexp"][..]), a in -50.0..50.0f32, b in -50.0..50.0f32, width in 0.0..20.0f32) {
+        prop_assume!(name != "ldexp" || b.ceil() <= b + width);
         for input in inputs(&format!("{name} --samples 500 --range={a}..{},{b}..{}", a + width, b + width))? {
             prop_assert!((a..=a + width).contains(&(input[0] as f32)) && (b..=b + width).contains(&(input[1] as f32)), "{:?}", input);
         }

@@ -72,7 +72,8 @@ impl<'a> Lineup<'a> {
     pub fn bound(&self, variant: Option<&Variant>, mode: Mode) -> Option<Bound> {
         let unasked = (self.on_gpu && variant.is_some()).then_some(Vendor::Cuda);
         let vendor = self.check.limits.documented.or(unasked)?;
-        self.function.bound(vendor, variant, if variant.is_some() { mode } else { Mode::Default })
+        let usual = || self.function.bound(vendor, None, Mode::Default);
+        self.function.bound(vendor, variant, mode).or_else(|| variant.is_none().then(usual)?)
     }
 
     pub fn build(

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rug::Float;
 use rug::float::{Round, Special};
-use rug::ops::{AssignRound, Pow};
+use rug::ops::{AssignRound, NegAssign, Pow};
 
 /// Makes an `Exact` of one of rug's incomplete computations over the named arguments.
 macro_rules! mpfr {
@@ -24,9 +24,68 @@ where
     result.assign_round(value, Round::Zero)
 }
 
-/// The integer that an argument stands for, as `whole` in the screen and the kernels.
-pub fn whole(argument: &Float) -> i32 {
-    argument.to_i32_saturating_round(Round::Zero).unwrap_or(0).clamp(-1 << 24, 1 << 24)
+/// `argument` truncated, as C converts it, if that fits an `int`.
+fn as_int(argument: &Float) -> Option<i32> {
+    let fits = (-2_147_483_648.0..2_147_483_648.0).contains(argument);
+    argument.to_i32_saturating_round(Round::Zero).filter(|_| fits)
+}
+
+pub fn pown(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    set(result, arguments[0].pow(&arguments[1].clone().trunc()))
+}
+
+pub fn ldexp(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    let (x, n) = (arguments[0], arguments[1]);
+    // MPFR's own range ends well short of where this saturates.
+    match n.to_i32_saturating_round(Round::Zero) {
+        Some(n) => set(result, x << n),
+        None => set(result, Special::Nan),
+    }
+}
+
+pub fn rootn(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    let (x, n) = (arguments[0], arguments[1].clone().trunc());
+    if let Some(n) = as_int(&n) {
+        return set(result, x.root_i_ref(n));
+    }
+    let is_odd = n.is_finite() && !(n.clone() >> 1u32).is_integer();
+    if x.is_nan() || n.is_nan() || (*x < 0 && !is_odd) {
+        return set(result, Special::Nan);
+    }
+    let power = Float::with_val(result.prec() + 64, n.recip_ref());
+    let side = set(result, (&*x.as_abs()).pow(&power));
+    if is_odd && x.is_sign_negative() {
+        result.neg_assign();
+        return side.reverse();
+    }
+    side
+}
+
+pub fn jn(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    match as_int(arguments[0]) {
+        Some(order) => bessel_j(result, order, arguments[1]),
+        None => set(result, Special::Nan),
+    }
+}
+
+pub fn yn(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    match as_int(arguments[0]) {
+        // MPFR gives +0 at infinity, whatever the sign of the order.
+        Some(order) if order % 2 == -1 && *arguments[1] == f64::INFINITY => {
+            set(result, Special::NegZero)
+        }
+        Some(order) => set(result, arguments[1].yn_ref(order)),
+        None => set(result, Special::Nan),
+    }
+}
+
+/// IEEE 754's `maximum` if `LARGER`, and else its `minimum`. Both pass NaN on.
+pub fn extreme<const LARGER: bool>(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    match (arguments[0], arguments[1]) {
+        (x, y) if x.is_nan() || y.is_nan() => set(result, Special::Nan),
+        (x, y) if LARGER => set(result, x.max_ref(y)),
+        (x, y) => set(result, x.min_ref(y)),
+    }
 }
 
 pub fn rsqrt(result: &mut Float, arguments: &[&Float]) -> Ordering {
@@ -68,7 +127,7 @@ pub fn lgamma(result: &mut Float, arguments: &[&Float]) -> Ordering {
 
 pub fn bessel_j(result: &mut Float, order: i32, x: &Float) -> Ordering {
     // MPFR gives +0 at -inf, even where the function is odd.
-    if x.is_infinite() && x.is_sign_negative() && order % 2 == 1 {
+    if x.is_infinite() && x.is_sign_negative() == (order > 0) && order % 2 != 0 {
         return set(result, Special::NegZero);
     }
     set(result, x.jn_ref(order))

@@ -15,8 +15,8 @@ pub trait Vocabulary {
     /// The function's definition over `x`, `y` and `z`.
     fn definition(&self, name: &str) -> Option<Expr>;
 
-    /// A known name that `name` may be a slip for.
-    fn suggestion(&self, name: &str) -> Option<&'static str>;
+    /// Why `name`, which has no definition, cannot stand in a formula.
+    fn objection(&self, name: &str) -> String;
 
     /// # Panics
     /// If `name` is not a primitive.
@@ -194,12 +194,8 @@ impl<'a> Parser<'a> {
             return Ok(value);
         }
         let start = self.at;
-        let definition = self.vocabulary.definition(name).ok_or_else(|| {
-            let hint =
-                self.vocabulary.suggestion(name).map(|known| format!("; did you mean {known}?"));
-            let known = "x, y, z, pi, e or a function that `mathcheck list` shows";
-            self.error(format_args!("{name} is not {known}{}", hint.unwrap_or_default()))
-        })?;
+        let definition = self.vocabulary.definition(name);
+        let definition = definition.ok_or_else(|| self.error(self.vocabulary.objection(name)))?;
         self.at += name.len();
         if !self.take("(") {
             return Err(self.error(format_args!("expected ( after {name}")));

@@ -148,6 +148,33 @@ fn an_odd_bessel_function_is_odd_at_infinity() {
 }
 
 #[test]
+fn an_integer_argument_is_never_clamped() {
+    let of = |name, x, y| want_in(Format::F32, name, &[x, y]);
+    // mpmath 1.4, rounded to f32.
+    assert_eq!(of("pown", 1.0 - power_of_two(-24), 33_554_432.0), is(0.135_335_28));
+    assert_eq!(of("rootn", 1e30, 1e9), is(1.000_000_1));
+    assert_eq!(of("jn", 200.0, 150.0), is(8.057_702_5e-14));
+    assert_eq!([of("jn", -1.0, 1.0), of("yn", -1.0, 1.0)], [is(-0.440_050_6), is(0.781_212_8)]);
+    assert_eq!(want("pown(-1,2*x+1)+rootn(2,4*x)", 1e10), is((2f64.ln() / 4e10) as f32));
+    assert_eq!(
+        [want("ldexp(1,2*x)", 1e30), want("ldexp(1,2*x)", f32::NAN)],
+        [f32::INFINITY, f32::NAN].map(is)
+    );
+}
+
+#[test]
+fn max_and_min_pass_nan_on_only_in_formulas() {
+    for text in ["max(x,0)", "min(6,max(0,x))", "softplus", "logsigmoid", "log(cosh(x))"] {
+        assert_eq!(want(text, f32::NAN), is(f32::NAN), "{text}");
+    }
+    assert_eq!(want("fmax(x,0)", f32::NAN), is(0.0));
+    assert_eq!(want_in(Format::F32, "max", &[f64::NAN, 1.0]), is(1.0));
+    for (text, _) in rewrite::IDENTITIES {
+        assert_eq!(want_in(Format::F32, text, &[f64::NAN, 1.0]), is(f32::NAN), "{text}");
+    }
+}
+
+#[test]
 fn a_syntax_error_points_at_its_column() {
     assert_eq!(
         error_of("1 + * x"),
@@ -158,6 +185,8 @@ fn a_syntax_error_points_at_its_column() {
         ("x)", 2, "closes nothing"),
         ("2x", 1, "2x is not a number"),
         ("x*tahn(x)", 3, "did you mean tanh?"),
+        ("x/sum(x)", 3, "sum is an array operation"),
+        ("to_f16(x)", 1, "rounds its result"),
         ("pow(x)", 1, "takes 2 argument(s), not 1"),
         ("x × 2", 3, "expected an operator"),
     ] {

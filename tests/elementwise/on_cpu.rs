@@ -138,6 +138,22 @@ fn a_search_climbs_to_a_zero() {
 }
 
 #[test]
+fn opencl_has_its_own_bounds_for_relaxed_math() {
+    let at = |name, format, mode, x| {
+        let function = catalog::Function::resolve(name, format).unwrap();
+        function.bound(Vendor::Opencl, None, mode).unwrap().at(&[x])
+    };
+    let [usual, _, fast] = mathcheck::device::Mode::ALL;
+    assert_eq!(at("exp10", Format::F32, usual, 1.0), Some((Measure::Ulp, 3.0)));
+    assert_eq!(at("exp10", Format::F32, fast, 1.0), Some((Measure::Ulp, 8192.0)));
+    assert_eq!(at("exp10", Format::F64, fast, 1.0), Some((Measure::Ulp, 3.0)));
+    assert_eq!(at("exp", Format::F32, fast, -10.3), Some((Measure::Ulp, 23.0)));
+    assert_eq!(at("erf", Format::F32, fast, 1.0), Some((Measure::Ulp, 16.0)));
+    assert_eq!(at("sin", Format::F32, fast, 4.0), None);
+    assert_eq!(at("rcp", Format::F16, usual, 3.0), Some((Measure::Ulp, 1.0)));
+}
+
+#[test]
 fn documented_bounds_are_those_of_the_vendors_tables() {
     let bound = |name: &str, vendor, variant: usize| {
         let function = judge::validate(&check(name)).unwrap();

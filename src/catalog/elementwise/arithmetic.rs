@@ -1,11 +1,12 @@
 //! The operations whose results IEEE 754 defines exactly.
 
+use crate::catalog::Whole;
 use crate::catalog::bounds::steps;
 use crate::catalog::entry::{Entry, Meaning, Place, Regions, formula, function, operator};
 use crate::findings::Quantity::SizeOfY;
 use crate::format::{Format, Rounding, power_of_two};
 use crate::truth::Shape;
-use crate::truth::mpfr::{self, mpfr, whole};
+use crate::truth::mpfr::{self, mpfr};
 
 /// For an operation that both vendors round correctly, fast math or not.
 fn correctly_rounded(entry: Entry) -> Entry {
@@ -61,12 +62,12 @@ pub fn operations() -> Vec<Entry> {
             function("remainder", 2, mpfr!(|x, y| x.remainder_ref(y)))
                 .screen("nearest_remainder(x, y)"),
         ),
-        operator("ldexp", 2, mpfr!(|x, y| x << whole(y)), "ldexp$({x}, whole({y}))")
+        operator("ldexp", 2, mpfr::ldexp, "scaled_by({x}, {y})")
             .alias("scalbn")
-            .about("x * 2^n, where n is y as an integer")
-            .screen("scaled(x, whole(y))")
+            .about("x * 2^y, for an integer y")
+            .screen("scaled(x, y)")
             .shape(Shape::Rough)
-            .regions(Regions::Whole { position: 1, low: -300, high: 300 }),
+            .regions(Regions::Whole(Whole { position: 1, everyday: [-300, 300], is_order: false })),
     ];
     let divisors = steps(2).on(SizeOfY, power_of_two(-126), power_of_two(126));
     let divisions = [
@@ -83,7 +84,7 @@ pub fn operations() -> Vec<Entry> {
             .cuda(0, 0)
             .under_fast_math("rcp", &[steps(1)])
             .native("hrcp(x)", Some(0))
-            .opencl([2.5, 0.0, 0.0]),
+            .opencl([2.5, 0.0, 1.0]),
     ];
     exact.map(correctly_rounded).into_iter().chain(divisions).collect()
 }

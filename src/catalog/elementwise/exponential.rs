@@ -4,12 +4,13 @@ use std::f64::consts::{LN_2, LN_10};
 
 use rug::ops::Pow;
 
+use crate::catalog::Whole;
 use crate::catalog::bounds::{absolute, growing, steps};
 use crate::catalog::entry::{Entry, Place, Regions, WIDE, function, operator};
 use crate::findings::Quantity::X;
 use crate::format::Format::{F32, F64};
 use crate::truth::Shape;
-use crate::truth::mpfr::{self, mpfr, whole};
+use crate::truth::mpfr::{self, mpfr};
 
 const POWR: &str = "powr({x}, {y}, pow$(fabs$({x}), {y}))";
 
@@ -23,7 +24,8 @@ fn with_power_variants(entry: Entry) -> Entry {
 }
 
 pub fn powers() -> Vec<Entry> {
-    let small_integer = Regions::Whole { position: 1, low: -160, high: 160 };
+    let small_integer =
+        Regions::Whole(Whole { position: 1, everyday: [-160, 160], is_order: false });
     vec![
         with_power_variants(
             function("pow", 2, mpfr!(|x, y| x.pow(y)))
@@ -36,20 +38,20 @@ pub fn powers() -> Vec<Entry> {
                 .about("x^y for x >= 0, under OpenCL's special cases")
                 .screen("positive_power(x, y)"),
         ),
-        operator("pown", 2, mpfr!(|x, y| x.pow(whole(y))), "pow$({x}, whole({y}))")
-            .about("x^n, where n is y as an integer")
-            .screen("power(x, whole(y))")
+        operator("pown", 2, mpfr::pown, "pow$({x}, trunc$({y}))")
+            .about("x^y, for an integer y")
+            .screen("power(x, trunc(y))")
             .shape(Shape::Rough)
             .regions(small_integer)
             .opencl([16.0, 16.0, 4.0]),
         operator(
             "rootn",
             2,
-            mpfr!(|x, y| x.root_i_ref(whole(y))),
-            "signed_root({x}, whole({y}), pow$(fabs$({x}), 1.0$ / whole({y})))",
+            mpfr::rootn,
+            "signed_root({x}, trunc$({y}), pow$(fabs$({x}), 1 / trunc$({y})))",
         )
-        .about("x^(1/n), where n is y as an integer")
-        .screen("whole_root(x, whole(y))")
+        .about("x^(1/y), for an integer y")
+        .screen("whole_root(x, trunc(y))")
         .shape(Shape::Rough)
         .regions(small_integer)
         .opencl([16.0, 16.0, 4.0]),

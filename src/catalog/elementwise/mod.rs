@@ -7,8 +7,13 @@ mod activation;
 mod arithmetic;
 mod cast;
 mod exponential;
+mod parts;
+mod relaxed;
 mod special;
 mod trigonometric;
+
+pub use parts::parts;
+pub use relaxed::relaxed;
 
 use super::entry::Entry;
 

@@ -2,10 +2,11 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, PI};
 
+use crate::catalog::Whole;
 use crate::catalog::bounds::{absolute, growing, nothing, steps};
 use crate::catalog::entry::{Entry, Regions, formula, function, operator};
 use crate::findings::Quantity::{SizeOfX, SizeOfYOverX, X};
-use crate::truth::mpfr::{self, mpfr, whole};
+use crate::truth::mpfr::{self, mpfr};
 use crate::truth::{Shape, special};
 
 pub fn error_functions() -> Vec<Entry> {
@@ -78,7 +79,11 @@ pub fn bessels() -> Vec<Entry> {
         entry.shape(Shape::Smooth).cuda_pieces(&[far(2.2e-6), steps(9)], &[far(5e-12), steps(7)])
     };
     let any_order = |entry: Entry| {
-        entry.shape(Shape::Rough).regions(Regions::Whole { position: 0, low: 0, high: 128 })
+        entry.shape(Shape::Rough).regions(Regions::Whole(Whole {
+            position: 0,
+            everyday: [0, 128],
+            is_order: true,
+        }))
     };
     vec![
         oscillating(function("j0", 1, mpfr!(|x| x.j0_ref())))
@@ -89,28 +94,18 @@ pub fn bessels() -> Vec<Entry> {
             .near_zero([0.0, 0.5, 0.0, -0.0625]),
         oscillating(function("y0", 1, mpfr!(|x| x.y0_ref()))).screen("bessel<0, true>(x)"),
         oscillating(function("y1", 1, mpfr!(|x| x.y1_ref()))).screen("bessel<1, true>(x)"),
-        any_order(operator(
-            "jn",
-            2,
-            |result, arguments| mpfr::bessel_j(result, order(arguments[0]), arguments[1]),
-            "jn$(bessel_order({x}), {y})",
-        ))
-        .about("J_n(y), where n is x as an integer from 0 to 128")
-        .cuda_pieces(
-            &[absolute(2.2e-6).on(X, 128.0, 128.0)],
-            &[absolute(5e-12).on(X, 128.0, 128.0)],
-        ),
-        any_order(operator(
-            "yn",
-            2,
-            mpfr!(|x, y| y.yn_ref(order(x))),
-            "yn$(bessel_order({x}), {y})",
-        ))
-        .about("Y_n(y), where n is x as an integer from 0 to 128")
-        .cuda_pieces(
-            &[absolute(2.2e-6).on(SizeOfYOverX, 1.0, f64::INFINITY), growing(2.5, 2.5)],
-            &[absolute(5e-12).on(SizeOfYOverX, 1.5, f64::INFINITY)],
-        ),
+        any_order(operator("jn", 2, mpfr::jn, "jn$(int({x}), {y})"))
+            .about("J_x(y), for an integer x: 0 to 128 unless --range says otherwise")
+            .cuda_pieces(
+                &[absolute(2.2e-6).on(X, 128.0, 128.0)],
+                &[absolute(5e-12).on(X, 128.0, 128.0)],
+            ),
+        any_order(operator("yn", 2, mpfr::yn, "yn$(int({x}), {y})"))
+            .about("Y_x(y), for an integer x: 0 to 128 unless --range says otherwise")
+            .cuda_pieces(
+                &[absolute(2.2e-6).on(SizeOfYOverX, 1.0, f64::INFINITY), growing(2.5, 2.5)],
+                &[absolute(5e-12).on(SizeOfYOverX, 1.5, f64::INFINITY)],
+            ),
         operator("i0", 1, special::bessel_i::<0>, "cyl_bessel_i0$({x})")
             .alias("cyl_bessel_i0")
             .gpu_only()
@@ -125,8 +120,4 @@ pub fn bessels() -> Vec<Entry> {
             .near_zero([0.0, 0.5, 0.0, 0.0625])
             .cuda(6, 6),
     ]
-}
-
-fn order(argument: &rug::Float) -> i32 {
-    whole(argument).clamp(0, 128)
 }

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::leads::{Lead, Leaders};
 use super::stretch::Site;
-use crate::catalog::{Function, Regions};
+use crate::catalog::Function;
 use crate::format::Format;
 use crate::inputs::Ranges;
 
@@ -45,11 +45,7 @@ impl<'a> Scout<'a> {
         Scout {
             format,
             arity,
-            whole: if let Regions::Whole { position, .. } = function.regions {
-                Some(position)
-            } else {
-                None
-            },
+            whole: function.whole().map(|whole| whole.position),
             ranges,
             starts,
             started: 0,
@@ -82,7 +78,7 @@ impl<'a> Scout<'a> {
         for (argument, value) in
             site.input.iter_mut().enumerate().take(self.arity).filter(|(_, value)| !value.is_nan())
         {
-            *value = self.ranges.of(argument).clamp(*value);
+            *value = self.ranges.nearest(argument, *value);
         }
         if Some(site.axis) == self.whole {
             site.axis = (site.axis + 1) % self.arity;

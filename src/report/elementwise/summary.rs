@@ -1,10 +1,12 @@
 //! What holds for the rows together: shared code, documented bounds, repeats and coverage.
 
-use crate::findings::{Elementwise, Findings, Row, UNDECIDED_ADVICE, Vendor};
+use crate::catalog::Function;
+use crate::findings::{Covered, Elementwise, Findings, Row, UNDECIDED_ADVICE, Vendor};
 use crate::gate::Score;
 use crate::lists::distinct;
 use crate::report::number::{apart_from, count, counted, list, short};
 use crate::report::{Sentence, View};
+use crate::subject::ARGUMENTS;
 
 pub fn all(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
     let repeats = results.rows.iter().filter_map(|row| row.repeat);
@@ -108,7 +110,16 @@ fn coverage(results: &Elementwise, findings: &Findings) -> String {
     let total = counted(results.coverage.iter().map(|covered| covered.inputs).sum(), "input");
     let range = (!options.range.is_empty()).then(|| format!(" in {}", list(&options.range)));
     let shard = options.shard.map(|shard| format!(" of shard {shard}"));
-    let scope = range.unwrap_or_default() + &shard.unwrap_or_default();
+    let function = Function::resolve(&findings.check.function, results.input_format).ok();
+    let whole = function.and_then(|function| function.whole()).map(|whole| {
+        let (name, [low, high]) = (ARGUMENTS[whole.position], whole.usual());
+        let is_given = |covered: &Covered| ["file", "given"].contains(&covered.data.as_str());
+        match options.range.len() > whole.position || results.coverage.iter().any(is_given) {
+            false if whole.is_order => format!(" with an integer {name} from {low} to {high}"),
+            _ => format!(" with an integer {name}"),
+        }
+    });
+    let scope: String = [range, whole, shard].into_iter().flatten().collect();
     let kinds = results.coverage.iter().filter(|covered| covered.inputs > 0);
     let kinds = list(kinds.map(|covered| match (covered.data.as_str(), results.coverage.len()) {
         ("file", 1) => "from a file".to_owned(),
