@@ -6,7 +6,11 @@
 
 typedef FORMAT F;
 
-enum Kind { uniform, normal, ramp, constant, wide, cancelling, offset, tiny, subnormal, huge, infinite, not_a_number, sparse, bin };
+enum Kind {
+    uniform, normal, ramp, constant, wide, cancelling, offset, tiny, subnormal, huge, infinite, not_a_number, sparse,
+    ends, heads, tails, nan_ends, high, low, bin
+};
+enum Role { plain, marked, either_sign, logits };
 
 struct Generate {
     u64 address, count;
@@ -17,6 +21,7 @@ struct Generate {
     u64 kind, seed, operand;
     // Whether this is a symmetric matrix.
     u64 symmetric;
+    u64 role;
     double amplitude;
     // The residue of cancelling data, the common offset, or the number of bins.
     double extra;
@@ -60,6 +65,39 @@ INLINE double sparse_term(const Generate& p, u64 line, u64 k) {
     return p.extra && k % 2 != p.operand ? 1 : 4.0 / 3;
 }
 
+// Whether term k, which is not the first, is a likely place for a block or a remainder to begin:
+// a power of two, the middle, or the last multiple of a block's size.
+INLINE bool begins_block(u64 k, u64 length) {
+    if (k == 0 || k >= length) return false;
+    const u64 alignment = k & -k, left = length - k;
+    return (k == alignment && k >= 16) || left <= alignment || k == length / 2 || (k % 192 == 0 && left <= 192) || (k % 1000 == 0 && left <= 1000);
+}
+
+// So few terms are marked that each is a large part of the result, even in eight bits.
+INLINE double marked_term(const Generate& p, u64 line, u64 k) {
+    Random random(scatter(p.seed + p.kind) + p.length, line * p.length + k);
+    const double value = (2 + random.unit()) / 4 * p.amplitude;
+    // A logit that stands alone must be found by the search for the maximum.
+    const u64 alone = p.role == logits ? line % 3 : 0;
+    const bool at_end = (k == 0 && alone != 1) || (k == p.length - 1 && alone != 2);
+    const bool is_marked = p.kind == ends || p.length == 1 ? at_end : begins_block(k + (p.kind == tails), p.length);
+    if (p.role != plain && !is_marked) return p.role == logits ? -2048 : 0;
+    return p.role == either_sign && random.next() & 1 ? -value : value;
+}
+
+// Lines of logits lie at the end of the format, and where exp leaves f32, f64 and a mask's usual range.
+INLINE double far_term(const Generate& p, u64 line, Random& random) {
+    if (p.role != logits) return (1 - random.unit() / 64) * p.amplitude;
+    const double level = line % 4 == 0 ? fabs(p.amplitude) : line % 4 == 1 ? 200 : line % 4 == 2 ? 1000 : 60000;
+    return copysign(level, p.amplitude) + normal_from(random);
+}
+
+// Marked indices send the first term to the first bin, and the last to the last.
+INLINE i64 bin_at(const Generate& p, u64 index) {
+    if (p.role == marked && index == p.count - 1) return p.extra - 1;
+    return p.role == marked && index == 0 ? 0 : Random(p.seed, index).below(p.extra);
+}
+
 INLINE double value_at(const Generate& p, u64 line, u64 k) {
     Random random(p.seed, line * p.length + k);
     const bool first = !p.operand, middle = first && k == p.length / 2;
@@ -77,6 +115,14 @@ INLINE double value_at(const Generate& p, u64 line, u64 k) {
     case subnormal: return spread_over_exponents(p, random);
     case huge: return (1 + random.unit()) * (p.amplitude / 2);
     case sparse: return sparse_term(p, line, k);
+    case ends:
+    case heads:
+    case tails: return marked_term(p, line, k);
+    case high:
+    case low: return far_term(p, line, random);
+    case nan_ends:
+        if (p.role == marked && line % 2 == 0 && k == ((line / 2 + p.length) % 3 ? p.length - 1 : 0)) return NOT_A_NUMBER;
+        break;
     case infinite:
         if (first && k == 0 && line % 2 == 0) return -INFINITE;
         if (middle && (line % 4 == 1 || line % 4 == 2)) return INFINITE;
@@ -93,7 +139,7 @@ KERNEL(generate, Generate) {
         const u64 k = along - outer * p.length, line = outer * p.inner + (index - along * p.inner);
         const u64 columns = p.rows ? p.count / p.rows : 0;
         const u64 place = (p.rows ? index % columns * p.rows + index / columns : index) * p.step;
-        if (p.kind == bin) ((i64*)p.address)[place] = Random(p.seed, index).below(p.extra);
+        if (p.kind == bin) ((i64*)p.address)[place] = bin_at(p, index);
         else ((F::Storage*)p.address)[place] = F::encode(value_at(p, p.symmetric ? smaller(line, k) : line, p.symmetric ? larger(line, k) : k));
     }
 }

@@ -15,17 +15,20 @@ INLINE void add_to_total(u64* total, u64 share, const Grid grid) {
     if (grid.thread == 0 && share) atomic_add(total, share);
 }
 
-// An order-free digest of each value with its place, and the number of subnormals.
+// An order-free digest of each value with its place, and the numbers of subnormal and of small values.
 KERNEL(digest, Inspect) {
-    u64 digest = 0, subnormals = 0;
+    u64 digest = 0, subnormals = 0, small = 0;
+    const F::Bits root_of_normal = F::encode(power_of_two(F::EMIN / 2));
     _Pragma("unroll 4")
     FOR_THREADS(index, p.count) {
         const F::Bits bits = p.first[index];
         digest += scatter(F::canonical(bits) + (index + 1) * 0x9e3779b97f4a7c15ull);
         subnormals += F::is_subnormal(bits);
+        small += (bits & F::MAGNITUDE) != 0 && (bits & F::MAGNITUDE) < root_of_normal;
     }
     add_to_total(p.totals, digest, grid);
     add_to_total(p.totals + 1, subnormals, grid);
+    add_to_total(p.totals + 2, small, grid);
 }
 
 // How many places hold their poison in both buffers, and the complement of the first.

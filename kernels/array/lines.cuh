@@ -39,7 +39,7 @@ struct Walk {
 struct Lines {
     Walk x, y;
     u64 outputs, columns, length;
-    // Whether the truth reads subnormal inputs as zeros.
+    // 1 if the truth reads subnormal inputs as zeros, and 2 if subnormal terms too.
     u64 flush;
 };
 

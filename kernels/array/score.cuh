@@ -32,9 +32,11 @@ struct Errors {
 };
 
 struct Tally {
-    // A result that either a flush or rounding would explain is in both `maybe_flushed` and `maybe_measured`.
-    Class flushed, maybe_flushed, wrong_nan, wrong_inf;
-    Errors measured, maybe_measured;
+    // Outside a row that flushes, `flushed` has the results that would count in one.
+    Class flushed, wrong_nan, wrong_inf, early_inf;
+    Errors measured;
+    // The largest error ratio of a result that looks flushed, and not rounded.
+    double sign_of_flushing;
     u64 undecided;
     u32 result_bits, wanted_bits;
 };
@@ -46,6 +48,10 @@ struct Score {
     u64 first, count;
     // One for each block.
     Tally* tallies;
+    // Whether to score as in a row that flushes.
+    u64 flushes;
+    // How far flushed partial sums may move a result whose terms cancel.
+    double partial_sums;
 };
 
 INLINE i64 ordinal(double value) {
@@ -75,41 +81,66 @@ INLINE Errors measure(const Target& t, double got, Mark mark) {
     return errors(t, scaled(got, -t.unit - shift), shift, from < to ? (u64)to - from : (u64)from - to, mark);
 }
 
-INLINE void score_one(Tally& tally, const Target& t, double got, u64 index) {
+// The target of a flushed result: the nearest to `got` of all that flushing may give.
+INLINE Target nearest_reading(Target t, double got, double partial_sums) {
+    const double slack = t.condition > 1 ? partial_sums : 0;
+    t.want = F::decode(F::encode(fmin(fmax(got, t.flushed_low - slack), t.flushed_high + slack)));
+    t.unit = larger<int>(exponent_of(t.want), F::EMIN) - F::FRACTION;
+    t.whole = scaled(t.want, -t.unit), t.offset = 0;
+    return t;
+}
+
+// Counts a wrong result as flushed if flushing explains some of its error, and says whether it did.
+INLINE bool score_as_flushed(Tally& tally, const Score& p, const Target& t, double got, const Errors& plain, Mark mark) {
+    if (!is_finite(got) || !is_finite(t.want)) {
+        if (got != t.flushed_want && (got == got || t.flushed_want == t.flushed_want)) return false;
+        return tally.flushed.merge({1, mark}), tally.sign_of_flushing = INFINITE, true;
+    }
+    if (got != 0 && plain.ratio <= 1) return false;
+    const double normal = power_of_two(F::EMIN);
+    const Target reading = nearest_reading(t, got, p.partial_sums);
+    // An approximation can land just under the smallest normal number, and be flushed.
+    const bool zeroed = got == 0 && fabs(reading.want) < 2 * normal;
+    const Errors rest = measure(reading, zeroed ? copysign(smaller(fabs(reading.want), normal), reading.want) : got, mark);
+    if (!(got == 0 && fabs(t.want) < 2 * normal) && !(rest.ratio + 1 < plain.ratio)) return false;
+    tally.flushed.merge({1, mark});
+    if (p.flushes) tally.measured.merge(rest);
+    // Where large terms cancel, ordinary rounding can land on a zero or on the flushed answer.
+    const bool within_rounding = plain.steps == 1 || (plain.ratio <= 8 && t.allowance_exponent > F::EMIN - F::PRECISION);
+    const bool looks_flushed = (got == 0 && fabs(t.want) < 2 * normal) || 4 * fabs(got - t.flushed_want) < fabs(got - t.want);
+    if (looks_flushed && !within_rounding) tally.sign_of_flushing = larger(tally.sign_of_flushing, plain.ratio);
+    return true;
+}
+
+INLINE void score_one(Tally& tally, const Score& p, const Target& t, double got, u64 index) {
     if (t.undecided) return (void)tally.undecided++;
     const Mark mark = {0, index, got, t.want, t.condition};
     const Class one = {1, mark};
     const double size = fabs(t.whole), top = power_of_two(F::PRECISION);
     const bool right = got == t.want || (got != got && t.want != t.want), finite = is_finite(got) && is_finite(t.want);
     if (right && !finite) return;
-    const bool tiny = is_finite(t.want) && t.unit == F::EMIN - F::FRACTION;
-    const bool as_if_flushed = got == t.flushed_want || (got != got && t.flushed_want != t.flushed_want);
-    if (!right && ((got == 0 && tiny) || as_if_flushed)) {
-        const Errors plain = finite ? measure(t, got, mark) : Errors{};
-        // Where large terms cancel, ordinary rounding can land on a zero or on the flushed answer.
-        const bool within_rounding = finite && plain.ratio <= 8 && t.allowance_exponent > F::EMIN - F::PRECISION;
-        if (plain.steps == 1 || within_rounding) return tally.maybe_flushed.merge(one), tally.maybe_measured.merge(plain);
-        tally.flushed.merge(one);
-        // An approximation can land just under the smallest normal number, and be flushed.
-        if (got == 0 && tiny && fabs(t.whole + t.offset) >= top / 2) tally.measured.merge(measure(t, copysign(power_of_two(F::EMIN), t.want), mark));
-    } else if ((got != got) != (t.want != t.want)) tally.wrong_nan.merge(one);
+    const Errors plain = finite ? measure(t, got, mark) : Errors{};
+    if (!right && score_as_flushed(tally, p, t, got, plain, mark) && p.flushes) return;
+    if ((got != got) != (t.want != t.want)) tally.wrong_nan.merge(one);
     else if (!finite) {
         const bool at_edge = t.unit == F::EMAX - F::FRACTION && size < 2 * top && is_negative(got) == is_negative(t.want);
         if (!at_edge) return tally.wrong_inf.merge(one);
+        if (is_finite(t.want)) tally.early_inf.merge(one);
         const double units = is_finite(got) ? scaled(got, -t.unit) : copysign(top, got);
         const i64 to_truth = F::PAST_FINITE + (i64)(size - top), to_result = ordinal(fabs(got));
         tally.measured.merge(errors(t, units, 0, larger(to_truth - to_result, to_result - to_truth), mark));
     } else {
-        tally.measured.merge(measure(t, got, mark));
+        tally.measured.merge(plain);
         tally.result_bits = larger(tally.result_bits, significant_bits(got));
         tally.wanted_bits = larger(tally.wanted_bits, significant_bits(t.want));
     }
 }
 
 OUTLINE Tally merged(Tally a, const Tally& b) {
-    a.flushed.merge(b.flushed), a.maybe_flushed.merge(b.maybe_flushed);
-    a.wrong_nan.merge(b.wrong_nan), a.wrong_inf.merge(b.wrong_inf);
-    a.measured.merge(b.measured), a.maybe_measured.merge(b.maybe_measured);
+    a.flushed.merge(b.flushed), a.wrong_nan.merge(b.wrong_nan);
+    a.wrong_inf.merge(b.wrong_inf), a.early_inf.merge(b.early_inf);
+    a.measured.merge(b.measured);
+    a.sign_of_flushing = larger(a.sign_of_flushing, b.sign_of_flushing);
     a.undecided += b.undecided;
     a.result_bits = larger(a.result_bits, b.result_bits), a.wanted_bits = larger(a.wanted_bits, b.wanted_bits);
     return a;
@@ -117,15 +148,14 @@ OUTLINE Tally merged(Tally a, const Tally& b) {
 
 INLINE Tally empty_tally() {
     const Class none = {0, {-1}};
-    const Errors unmeasured = {{-1}, {-1}, {-1}};
-    return {none, none, none, none, unmeasured, unmeasured};
+    return {none, none, none, none, {{-1}, {-1}, {-1}}};
 }
 
 BOUNDED_KERNEL(score, Score, 256, 1) {
     Tally tally = empty_tally();
     FOR_THREADS(index, p.count) {
         const double got = p.results ? F::decode(p.results[p.first + index]) : p.targets[index].want;
-        score_one(tally, p.targets[index], got, p.first + index);
+        score_one(tally, p, p.targets[index], got, p.first + index);
     }
     tally = across_block(tally, grid, [](Tally a, Tally b) { return merged(a, b); });
     if (grid.thread == 0) p.tallies[grid.block] = tally;

@@ -1,13 +1,14 @@
 //! The errors of an array operation's subjects, over all their runs on one case.
 
 use super::record::Record;
+use crate::check::Check;
 use crate::error::Result;
-use crate::findings::array::{Cost, Output, Row, Score};
+use crate::findings::array::{Cost, Output, Row};
 use crate::findings::audit::Outcome;
 use crate::findings::{Label, Repeat};
 use crate::inputs::array::Problem;
-use crate::judge::array::{Bench, worsen};
-use crate::subject::{Element, Tensor};
+use crate::judge::array::{Bench, Readings};
+use crate::subject::Tensor;
 use crate::truth::array::Reference;
 
 pub struct Accuracy<'a, 'b> {
@@ -24,14 +25,12 @@ impl<'a, 'b> Accuracy<'a, 'b> {
         inputs: &[Tensor],
         rows: &'b mut Vec<Row>,
     ) -> Result<Accuracy<'a, 'b>> {
-        let mut has_subnormals = false;
-        for input in inputs.iter().filter(|input| input.element != Element::Index) {
-            has_subnormals |= bench.inspector.contents(&input.buffer)?.subnormals > 0;
-        }
+        let contents = inputs.iter().map(|input| bench.inspector.contents(&input.buffer));
+        let contents = contents.collect::<Result<Vec<_>>>()?;
         let output = Tensor::allocate(&bench.device, problem.format, problem.outputs())?;
         let output = Tensor::dense(&output.buffer, output.element, &problem.output_shape());
         let reference =
-            bench.truth.reference(problem, (inputs, &output), has_subnormals, &bench.inspector)?;
+            bench.truth.reference(problem, (inputs, &output), &contents, &bench.inspector)?;
         Ok(Accuracy { bench, problem, reference, rows })
     }
 
@@ -39,16 +38,18 @@ impl<'a, 'b> Accuracy<'a, 'b> {
     /// Gives the least accurate output.
     pub fn score(
         &mut self,
+        check: &Check,
         label: &Label,
         outcome: &Outcome,
         records: &[&Record],
     ) -> Result<Option<Output>> {
-        let mut score: Score =
+        let mut readings =
             self.bench.scorer.score(&mut self.reference, &records[0].ranges[0][0])?;
         let varied = records.iter().filter(|record| !record.others.is_empty());
         for end in varied.flat_map(|record| &record.ranges[0]) {
-            worsen(&mut score, self.bench.scorer.score(&mut self.reference, end)?);
+            readings.worsen(self.bench.scorer.score(&mut self.reference, end)?);
         }
+        let score = readings.score(Readings::flushes(check, label, [&readings]));
         let (worst, problem) = (score.ulp.map(|peak| peak.output), self.problem);
         let bytes = problem.input_bytes() + problem.output_bytes();
         // Rows are timed once for each shape, and a limit on time asks every row for its own.
@@ -63,6 +64,7 @@ impl<'a, 'b> Accuracy<'a, 'b> {
             digest: outcome.digest.clone(),
             repeat: Some(Repeat { runs: records[0].runs, distinct }),
             cost: cost.or(earlier),
+            is_edge: false,
         });
         Ok(worst)
     }

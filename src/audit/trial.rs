@@ -159,7 +159,7 @@ impl Entrant {
         }
         let records: Vec<_> = records.iter().map(|(_, record)| record).collect();
         let exact = match &mut trial.accuracy {
-            Some(accuracy) => accuracy.score(&self.audited.label, &outcome, &records)?,
+            Some(accuracy) => accuracy.score(rig.check, &self.audited.label, &outcome, &records)?,
             None => None,
         };
         if trial.is_timed && (exact.is_some() || !outcome.steady) {

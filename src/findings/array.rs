@@ -50,6 +50,9 @@ pub struct Row {
     /// `None` for recorded results, as is `cost`.
     pub repeat: Option<Repeat>,
     pub cost: Option<Cost>,
+    /// Whether its shape is one of the edge shapes, which have no cost and are shown together.
+    #[serde(default)]
+    pub is_edge: bool,
 }
 
 /// The inputs of a row.
@@ -96,6 +99,9 @@ pub struct Score {
     pub flushed: Faults,
     pub wrong_nan: Faults,
     pub wrong_inf: Faults,
+    /// Infinities for a finite value in the format's last binade. They are measured too.
+    #[serde(default)]
+    pub early_inf: Faults,
     /// The largest errors; `None` if no output was measured.
     pub ulp: Option<Peak>,
     pub absolute: Option<Peak>,
@@ -161,7 +167,17 @@ impl Score {
     /// The first output that is a wrong NaN or infinity, or else the worst, or else a flushed one.
     pub fn example(&self) -> Option<Output> {
         let worst = self.ulp.map(|peak| peak.output);
-        self.wrong_nan.first.or(self.wrong_inf.first).or(worst).or(self.flushed.first)
+        let wrong = self.wrong_nan.first.or(self.wrong_inf.first).or(self.early_inf.first);
+        wrong.or(worst).or(self.flushed.first)
+    }
+
+    /// The outputs with a NaN or an infinity that is wrong, or without one that is right.
+    pub fn wrong_in_kind(&self) -> u64 {
+        self.wrong_nan.count + self.wrong_inf.count + self.early_inf.count
+    }
+
+    pub fn faults(&self) -> u64 {
+        self.wrong_in_kind() + self.flushed.count
     }
 
     pub fn max_ulp(&self) -> f64 {

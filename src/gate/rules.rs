@@ -194,5 +194,5 @@ fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
         (ratio > limit * (1.0 + MOST_NOISE))
             .then(|| Miss::other(Status::Undecided, format!("{text} {doubt}")))
     };
-    others.into_iter().filter_map(miss).collect()
+    others.into_iter().filter(|score| !score.is_untimed).filter_map(miss).collect()
 }

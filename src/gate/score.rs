@@ -28,6 +28,10 @@ pub struct Score {
     pub bound: Option<String>,
     /// Whether no measured result was seen where that bound promises anything.
     pub bound_is_idle: bool,
+    /// Whether its subject has a measured result in some row of the check.
+    pub is_measured_elsewhere: bool,
+    /// Whether it is there for its errors alone, so that no limit on time applies.
+    pub is_untimed: bool,
     pub repeat: Option<Repeat>,
     /// In any unit that the rows of one check share.
     pub time: Option<Timing>,
@@ -49,6 +53,8 @@ impl Score {
             total_steps: None,
             bound: None,
             bound_is_idle: false,
+            is_measured_elsewhere: false,
+            is_untimed: false,
             repeat: None,
             time: None,
             streaming: None,
@@ -74,7 +80,9 @@ impl Score {
 
     /// Whether it has faults, and no result whose error has a size.
     pub fn has_only_faults(&self) -> bool {
-        self.tally.measured.count == 0 && Fault::ALL.iter().any(|&it| self.tally[it].count > 0)
+        !self.is_measured_elsewhere
+            && self.tally.measured.count == 0
+            && Fault::ALL.iter().any(|&it| self.tally[it].count > 0)
     }
 
     /// `at x = 2, y = 13: got 8191.996 (0x1.fffffp+12), want 8192 (0x1p+13)`.

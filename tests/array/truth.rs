@@ -120,8 +120,10 @@ fn values(tensor: &Tensor) -> Vec<f64> {
 pub fn score(bench: &Bench, problem: &Problem, inputs: &[Tensor], results: &[f64]) -> Score {
     let output = Guarded::allocate(&bench.device, &problem.output_form(), 0).unwrap().tensor;
     output.buffer.write(&problem.format.pack(results.iter().copied())).unwrap();
-    let reference = bench.truth.reference(problem, (inputs, &output), true, &bench.inspector);
-    bench.scorer.score(&mut reference.unwrap(), &output).unwrap()
+    let contents: Vec<_> =
+        inputs.iter().map(|it| bench.inspector.contents(&it.buffer).unwrap()).collect();
+    let reference = bench.truth.reference(problem, (inputs, &output), &contents, &bench.inspector);
+    bench.scorer.score(&mut reference.unwrap(), &output).unwrap().alone()
 }
 
 /// Any bits at all; or values near one exponent, so that they cancel and tie.
@@ -254,7 +256,9 @@ fn compare(bench: &Bench, problem: &Problem, inputs: &[Tensor]) {
     let place = format!("{} in {format} at {}", problem.operation.name(), problem.case());
     let truths = truth(problem, &inputs.iter().map(values).collect::<Vec<_>>());
     let wants: Vec<_> = truths.iter().map(|truth| format.round(truth, Rounding::Nearest)).collect();
-    let is_special = matches!(problem.data, Some(Data::Infinite | Data::Nan));
+    let is_special = matches!(problem.data, Some(Data::Infinite | Data::Nan | Data::NanEnds))
+        // The squares of values that are this far from zero.
+        || (problem.operation.truth == Kind::Moments && matches!(problem.data, Some(Data::High | Data::Low)));
     assert!(is_special || wants.iter().all(|want| want.is_finite()), "{place} overflows");
     let is_ordinary =
         |want: f64| (4.0 * format.min_normal()..format.max_finite() / 2.0).contains(&want.abs());

@@ -65,8 +65,11 @@ KERNEL(estimate, Screen) {
     FOR_THREADS(index, p.count) {
         const Line line(p.lines, p.first + index);
         Ball total = ball(0);
-        for (u64 k = 0; k < p.lines.length; k++)
-            total = leaning(total, raised(magnitude(leaning(ball(input(p, line.x(k))), ball(-input(p, line.y(k))))), p.power));
+        for (u64 k = 0; k < p.lines.length; k++) {
+            const double x = input(p, line.x(k)), y = input(p, line.y(k));
+            const bool vanishes = x - y == 0 || (p.lines.flush && fabs(x - y) < power_of_two(F::EMIN));
+            if (!vanishes) total = leaning(total, raised(magnitude(leaning(ball(x), ball(-y))), p.power));
+        }
         if (p.power == 2) total = square_root(total);
         else if (p.power != 1 && !is_zero(total) && is_finite(total.high)) total = exponential(logarithm(total) / ball(p.power));
         p.estimates[index] = {total, total};
@@ -76,10 +79,15 @@ KERNEL(estimate, Screen) {
 #elif defined(SCREEN_SOFTMAX)
 
 // Anything below exp(-1500) is far under every format's range, so it counts as that.
-INLINE Ball bounded_exponential(Ball x) {
-    if (!is_finite(x.high)) return ball(0);
-    return exponential(to_double(x) < -1500 ? ball(-1500) : x);
-}
+struct BoundedExponential {
+    Ball least = ball(0);
+    INLINE Ball operator()(Ball x) {
+        if (!is_finite(x.high)) return ball(0);
+        if (to_double(x) >= -1500) return exponential(x);
+        if (is_zero(least)) least = exponential(ball(-1500));
+        return least;
+    }
+};
 
 // What a line's outputs have in common.
 struct Normaliser {
@@ -104,6 +112,7 @@ INLINE i64 lift_of(const Screen& p, const Line line, double most, const Grid gri
 }
 
 BOUNDED_KERNEL(prepare, Screen, 256, 1) {
+    BoundedExponential bounded_exponential;
     FOR_BLOCKS(output, p.lines.outputs) {
         const Line line(p.lines, output);
         const double most = extreme(p, line, 1, grid);
@@ -126,6 +135,7 @@ BOUNDED_KERNEL(prepare, Screen, 256, 1) {
 
 KERNEL(estimate, Screen) {
     const u64 columns = p.lines.columns, length = p.lines.length;
+    BoundedExponential bounded_exponential;
     FOR_THREADS(index, p.count) {
         const u64 at = p.first + index, output = at / columns / length * columns + at % columns;
         const Normaliser all = ((const Normaliser*)p.common)[output];

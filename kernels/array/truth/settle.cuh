@@ -8,8 +8,10 @@ typedef FORMAT F;
 
 struct Target {
     double want;
-    // What is right for the inputs with their subnormals flushed.
-    double flushed_want;
+    // What is right if every subnormal input and term is flushed, and the range if only some are.
+    double flushed_want, flushed_low, flushed_high;
+    // The sum of the terms' magnitudes, or what stands for it.
+    double scale;
     // The true value is (whole + offset) * 2^unit, where 2^unit is its ULP.
     double whole, offset;
     // An error ratio of 1 is allowance * 2^allowance_exponent.
@@ -46,13 +48,13 @@ KERNEL(settle, Settle) {
     FOR_THREADS(index, p.count) {
         const Estimate estimate = p.estimates[index];
         const double want = nearest<F>(estimate.value);
-        Target target = {want, want, want, 0, 1, 1, 0, 0, 0};
+        Target target = {want, want, want, want, 0, want, 0, 1, 1, 0, 0, 0};
         if (is_finite(estimate.value.high)) {
             const InUnits<F> units(estimate.value);
             const Ball allowance = doubled(estimate.scale, -F::PRECISION) + Ball{1, 0, 0, F::EMIN - F::PRECISION};
             const double condition = is_zero(estimate.scale) ? 1 : scaled(estimate.scale.high / fabs(estimate.value.high), estimate.scale.exponent - estimate.value.exponent);
             const bool doubt = !p.exact && in_doubt(estimate.value, units);
-            target = {want, want, units.whole, units.offset, allowance.high, condition, units.unit, (i32)allowance.exponent, doubt};
+            target = {want, want, want, want, to_double(estimate.scale), units.whole, units.offset, allowance.high, condition, units.unit, (i32)allowance.exponent, doubt};
             if (doubt) {
                 const u64 place = atomic_add(p.doubts, 1ull);
                 if (place < p.room) p.doubts[place + 1] = index;
@@ -63,5 +65,12 @@ KERNEL(settle, Settle) {
 }
 
 KERNEL(settle_flushed, Settle) {
-    FOR_THREADS(index, p.count) p.targets[index].flushed_want = nearest<F>(p.estimates[index].value);
+    FOR_THREADS(index, p.count) {
+        Target& t = p.targets[index];
+        t.flushed_want = nearest<F>(p.estimates[index].value);
+        t.flushed_low = fmin(t.want, t.flushed_want), t.flushed_high = fmax(t.want, t.flushed_want);
+        // Flushed terms of opposite signs cancel only if both are flushed.
+        const double cancelled = (t.scale - to_double(p.estimates[index].scale) - (t.flushed_high - t.flushed_low)) / 2;
+        if (p.exact && t.condition > 1 && cancelled > 0 && is_finite(cancelled)) t.flushed_low -= cancelled, t.flushed_high += cancelled;
+    }
 }

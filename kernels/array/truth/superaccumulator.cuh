@@ -49,7 +49,7 @@ INLINE Term term_of(Value value, bool flush) {
     return flush && fabs(term) < (Term)power_of_two(F::EMIN) ? 0 : term;
 }
 
-template <class Add> INLINE void deposit_term(Value first, Second second, bool flush, Add add) {
+template <class Add> INLINE void deposit_term(Value first, Second second, u64 flush, Add add) {
     const Term x = term_of(first, flush);
     const Parts a(x);
 #if FACTORS == 1
@@ -59,6 +59,7 @@ template <class Add> INLINE void deposit_term(Value first, Second second, bool f
     const Term y = term_of(second, flush);
     const Parts b(y);
     if (!a.finite || !b.finite) return deposit_special(x * y, add);
+    if (flush == 2 && fabs((double)x * y) < power_of_two(F::EMIN)) return;
     const bool negative = a.negative != b.negative;
     deposit<64>(negative, a.mantissa * b.mantissa, a.position + b.position, add);
     if (T::PRECISION > 32) deposit<64>(negative, multiply_high(a.mantissa, b.mantissa), a.position + b.position + 64, add);
@@ -84,7 +85,7 @@ struct Superaccumulator {
         for (int word = 0; word < WORDS; word++) words[word] = from[word];
         carry();
     }
-    INLINE void take(Value x, Second y, bool flush) {
+    INLINE void take(Value x, Second y, u64 flush) {
         deposit_term(x, y, flush, [&](u32 word, u64 amount) { words[word] += amount; });
     }
     // Leaves one digit in each word. Nothing is ever carried out of either integer.

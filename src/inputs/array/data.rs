@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use super::Problem;
 use crate::error::{Result, usage};
 use crate::format::{Format, power_of_two};
+use crate::subject::Element;
 
 /// The numbers are shared with `kernels/array/generate.cuh`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -25,6 +26,26 @@ pub enum Data {
     Infinite,
     Nan,
     Sparse,
+    Ends,
+    Heads,
+    Tails,
+    NanEnds,
+    High,
+    Low,
+}
+
+/// An operand's part in the kinds of data that single out a few terms. The numbers are shared with
+/// `kernels/array/generate.cuh`.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) enum Role {
+    /// No place differs from the others.
+    #[default]
+    Plain = 0,
+    Marked,
+    /// Marked with either sign, so that a marked term may be the least or the greatest.
+    Signed,
+    /// Marked, and about to be exponentiated.
+    Logits,
 }
 
 /// What an operation adds up, which decides how large its data may be.
@@ -74,6 +95,7 @@ pub(super) struct Magnitudes {
     pub extra: f64,
     /// The range of exponents, where the kind has one.
     pub exponents: (i32, i32),
+    pub role: Role,
 }
 
 impl Data {
@@ -86,6 +108,11 @@ impl Data {
             let known: Vec<_> = Data::all().map(|data| data.to_string()).collect();
             usage!("{name:?} is not a kind of array data: use {}", known.join(", "))
         })
+    }
+
+    /// Whether it aims at one kind of slip, such as a lost last term, more than at rounding.
+    pub fn is_pointed(self) -> bool {
+        self as u8 >= Data::Ends as u8
     }
 
     /// Chosen so that the exact answer is finite, and no order of a plain sum overflows.
@@ -137,9 +164,50 @@ impl Data {
                 Magnitudes { extra, ..plain }
             }
             Data::Sparse => Magnitudes { extra: f64::from(terms == Terms::Products), ..plain },
+            Data::Ends | Data::Heads | Data::Tails => match (terms, operand) {
+                (Terms::Exponentials, _) => Magnitudes { role: Role::Logits, ..plain },
+                (Terms::Squares, _) => Magnitudes { role: Role::Signed, ..plain },
+                // The unmarked terms of a distance vanish only if both operands do.
+                (Terms::Lengths, 1) => {
+                    Magnitudes { role: Role::Marked, amplitude: -plain.amplitude / 4.0, ..plain }
+                }
+                // Every sum in a BFGS update runs over the gradient's change.
+                (Terms::Quartic, 2) | (Terms::Values | Terms::Products | Terms::Lengths, 0) => {
+                    Magnitudes { role: Role::Marked, ..plain }
+                }
+                _ => plain,
+            },
+            Data::NanEnds => {
+                let elements = problem.geometry().elements(format);
+                let floats = elements.iter().filter(|&&it| it != Element::Index).count() as u64;
+                let holds_nan = operand as u64 == problem.length() / 2 % floats;
+                Magnitudes { role: if holds_nan { Role::Marked } else { Role::Plain }, ..plain }
+            }
+            Data::High | Data::Low => {
+                let sign = if self == Data::Low { -1.0 } else { 1.0 };
+                let (role, amplitude) = match (terms, operand) {
+                    (Terms::Exponentials, _) => (Role::Logits, sign * format.max_finite()),
+                    (_, 0) => (Role::Plain, sign * near_overflow(problem)),
+                    _ => (Role::Plain, f64::from(!is_length)),
+                };
+                Magnitudes { role, amplitude, ..plain }
+            }
             _ => plain,
         }
     }
+}
+
+/// The size of equal terms whose sum, or length, all but overflows.
+fn near_overflow(problem: &Problem) -> f64 {
+    let (format, length) = (problem.format, problem.length() as f64);
+    let growth = match problem.operation.terms {
+        // Rounding hides the last bits of `powf`, which differ between machines.
+        Terms::Lengths => Format::Bf16.nearest(length.powf(problem.power.unwrap_or(2.0).recip())),
+        _ => length,
+    };
+    // A long sum needs more room for its own rounding errors.
+    let room = 1.0 + power_of_two(-6) + length * power_of_two(-20);
+    (format.max_finite() / growth / room).max(format.min_normal())
 }
 
 /// High enough to cost a plain sum most of its digits, but not all.
@@ -153,6 +221,6 @@ fn default_condition(format: Format) -> f64 {
 
 impl std::fmt::Display for Data {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.pad(&format!("{self:?}").to_lowercase())
+        out.pad(self.to_possible_value().expect("no kind is hidden").get_name())
     }
 }

@@ -12,7 +12,7 @@ use crate::subject::Element;
 use crate::subject::array::over_threads;
 
 /// The kind that draws `scatter_add`'s indices.
-const BIN: u64 = Data::Sparse as u64 + 1;
+const BIN: u64 = Data::Low as u64 + 1;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,6 +27,7 @@ struct Generate {
     seed: u64,
     operand: u64,
     symmetric: u64,
+    role: u64,
     amplitude: f64,
     extra: f64,
     lowest: i64,
@@ -51,6 +52,11 @@ impl Generator {
     /// The inputs of `problem`, filled with `data`. Their layout does not change their values.
     pub fn operands(&self, problem: &Problem, data: Data) -> Result<Operands> {
         let operands = Operands::allocate(&self.device, problem)?;
+        self.fill(&operands, problem, data).map(|()| operands)
+    }
+
+    /// Puts `data` in inputs that have the shape and layout of `problem`.
+    pub fn fill(&self, operands: &Operands, problem: &Problem, data: Data) -> Result<()> {
         let distinct = if problem.layout == Layout::Aliased { 1 } else { usize::MAX };
         let inputs = operands.tensors.iter().zip(problem.inputs()).enumerate().take(distinct);
         for (operand, (tensor, (shape, axis))) in inputs {
@@ -69,6 +75,7 @@ impl Generator {
                 seed: problem.seed.wrapping_mul(6).wrapping_add(2 * operand as u64),
                 operand: operand as u64,
                 symmetric: (problem.geometry() == Geometry::Update && operand == 0).into(),
+                role: if is_index { data.is_pointed().into() } else { magnitudes.role as u64 },
                 amplitude: magnitudes.amplitude,
                 extra: if is_index { problem.outputs() as f64 } else { magnitudes.extra },
                 lowest: magnitudes.exponents.0.into(),
@@ -76,6 +83,6 @@ impl Generator {
             };
             self.kernel.launch(over_threads(&self.device, tensor.count()), &parameters)?;
         }
-        Ok(operands)
+        Ok(())
     }
 }

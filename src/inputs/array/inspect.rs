@@ -30,6 +30,8 @@ pub struct Contents {
     /// Of each value with its place, all NaNs being equal. It is the same on every device.
     pub digest: u64,
     pub subnormals: u64,
+    /// Values other than zero whose squares are below the smallest normal number.
+    pub small: u64,
 }
 
 /// It keeps its sums in one buffer, so it serves one thread at a time.
@@ -54,7 +56,7 @@ impl Inspector {
             digest: program.kernel("digest")?,
             unwritten: program.kernel("unwritten")?,
             fetch: program.kernel("fetch")?,
-            totals: device.allocate(16)?,
+            totals: device.allocate(24)?,
         })
     }
 
@@ -78,7 +80,7 @@ impl Inspector {
     pub fn contents(&self, buffer: &Buffer) -> Result<Contents> {
         self.read_through(buffer)?;
         let totals = self.totals.read::<u64>()?;
-        Ok(Contents { digest: totals[0], subnormals: totals[1] })
+        Ok(Contents { digest: totals[0], subnormals: totals[1], small: totals[2] })
     }
 
     /// How many places hold each buffer's poison in both, and the first of them.

@@ -22,6 +22,8 @@ pub struct Problem {
     pub seed: u64,
     /// What cancelling data aims for, if not the format's default.
     pub condition: Option<f64>,
+    /// Whether its shape is one of the edge shapes, which are scored and not timed.
+    pub is_edge: bool,
 }
 
 impl Problem {
@@ -38,6 +40,7 @@ impl Problem {
             data: Some(data),
             seed: DEFAULT_SEED,
             condition: None,
+            is_edge: false,
         }
     }
 
@@ -81,6 +84,11 @@ impl Problem {
     pub fn length(&self) -> u64 {
         let (shape, axis) = &self.inputs()[0];
         axis.map_or(self.elements(), |axis| shape[axis])
+    }
+
+    /// The terms of all its sums together, roughly.
+    pub fn work(&self) -> u64 {
+        self.shape.iter().copied().fold(1, u64::saturating_mul).max(self.elements())
     }
 
     /// The bytes of the inputs, an aliased one counting once.

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::files::Files;
-use super::trial::{Effort, Failure, Trial};
-use super::{Bench, Contender, Plan};
+use super::trial::{Effort, Failure, Place, Stage, Trial};
+use super::{Bench, Contender, Plan, Readings, edges};
 use crate::catalog::array::Operation;
 use crate::check::{Check, Observer};
 use crate::error::Result;
-use crate::findings::array::Array;
+use crate::findings::array::{Array, Row};
 use crate::findings::{Absent, Findings, Label, Results};
-use crate::inputs::array::Problem;
+use crate::format::power_of_two;
+use crate::inputs::array::{Data, Problem};
+use crate::lists::distinct;
 use crate::subject::array::{Recipe, Spec};
 use crate::threads::joined;
 
@@ -46,8 +48,16 @@ pub fn run(
         rows: Vec::new(),
         yardsticks: Vec::new(),
     };
-    let mut contest =
-        Contest { check, plan: &plan, bench: &bench, observer, findings, results, done: 0 };
+    let mut contest = Contest {
+        check,
+        plan: &plan,
+        bench: &bench,
+        observer,
+        findings,
+        results,
+        readings: Vec::new(),
+        done: 0,
+    };
     for problems in plan.problems.chunk_by(|a, b| a.power == b.power) {
         let (contenders, absent) = first.take().map_or_else(|| build(problems[0].power), Ok)?;
         absent.into_iter().for_each(|absent| contest.note_absent(absent));
@@ -63,6 +73,8 @@ struct Contest<'a> {
     observer: &'a dyn Observer,
     findings: Findings,
     results: Array,
+    /// One for each row.
+    readings: Vec<Readings>,
     done: u64,
 }
 
@@ -77,21 +89,27 @@ enum Standing {
 /// What to say of a failure, and how long it keeps the subject out.
 fn consequence(failure: Failure, label: &Label, problem: &Problem) -> (String, Standing) {
     let at_case = |what: &str| format!("at {}: {what}", problem.case());
+    // A slip at one edge shape would be told again at most of the others.
+    let spell = if problem.is_edge { Standing::Out } else { Standing::OutForShape };
     match failure {
-        Failure::Misbehaved(what) => (at_case(&what), Standing::OutForShape),
-        Failure::SpoiledInputs => (at_case("it wrote to its inputs"), Standing::OutForShape),
+        Failure::Misbehaved(what) => (at_case(&what), spell),
+        Failure::SpoiledInputs => (at_case("it wrote to its inputs"), spell),
         // The user's subjects say themselves on what they failed, perhaps in an earlier process.
         Failure::Stopped(cause) if label.option.is_some() => (cause.to_string(), Standing::Out),
         Failure::Stopped(cause) => (at_case(&cause.to_string()), Standing::Out),
     }
 }
 
-impl Contest<'_> {
+impl<'a> Contest<'a> {
     fn findings(&self) -> Findings {
-        let results = match self.results.rows.is_empty() {
-            true => Results::None,
-            false => Results::Array(self.results.clone()),
-        };
+        let mut array = self.results.clone();
+        for label in distinct(self.results.rows.iter().map(|row| &row.label)) {
+            let rows = array.rows.iter_mut().zip(&self.readings);
+            let own: Vec<_> = rows.filter(|(row, _)| row.label == *label).collect();
+            let flushes = Readings::flushes(self.check, label, own.iter().map(|it| it.1));
+            own.into_iter().for_each(|(row, readings)| row.score = readings.score(flushes));
+        }
+        let results = if array.rows.is_empty() { Results::None } else { Results::Array(array) };
         Findings { results, ..self.findings.clone() }
     }
 
@@ -113,30 +131,104 @@ impl Contest<'_> {
         let mut standings = vec![Standing::In; contenders.len()];
         for shape in problems.chunk_by(|a, b| (&a.shape, a.layout) == (&b.shape, b.layout)) {
             standings.iter_mut().filter(|s| **s != Standing::Out).for_each(|s| *s = Standing::In);
+            let mut stage = None;
             for (position, problem) in shape.iter().enumerate() {
                 let total = self.plan.problems.len() as u64;
                 self.observer.progress(problem.operation.name(), self.done, total);
+                let place = match position {
+                    _ if problem.is_edge => Place::Aside,
+                    0 => Place::Leading,
+                    _ if problem.data.is_some_and(Data::is_pointed) => Place::Aside,
+                    _ => Place::Following,
+                };
                 if standings.contains(&Standing::In) {
-                    self.judge_one(problem, position == 0, contenders, &mut standings)?;
+                    let (rows, mut trial) =
+                        self.rows(problem, stage, place, contenders, &mut standings)?;
+                    rows.into_iter().for_each(|row| self.keep(row));
+                    if self.check.limits.bound_errors() {
+                        self.results.yardsticks.push(trial.yardstick()?);
+                    }
+                    stage = Some(trial.stage);
                 }
                 self.done += 1;
             }
-            self.observer.partial(&self.findings());
+            if let Some(problem) = edges::follow_up(shape) {
+                self.follow_up(&problem, stage, contenders, &mut standings)?;
+            }
+            if !shape[0].is_edge {
+                self.observer.partial(&self.findings());
+            }
         }
         Ok(())
     }
 
-    fn judge_one(
+    fn keep(&mut self, (row, readings): (Row, Readings)) {
+        self.results.rows.push(row);
+        self.readings.push(readings);
+    }
+
+    /// Gives the user's subjects other values at the same addresses. Nobody asked for that row,
+    /// so it is kept only if it is stale, or too far off for any limit to have meant it.
+    fn follow_up(
         &mut self,
         problem: &Problem,
-        leads: bool,
+        stage: Option<Stage>,
         contenders: &[Contender],
         standings: &mut [Standing],
     ) -> Result<()> {
-        let (bench, plan) = (self.bench, self.plan);
-        let start =
-            || Trial::new(bench, problem, plan.operands(&bench.device, &bench.generator, problem)?);
-        let mut trial = start()?;
+        for (contender, standing) in contenders.iter().zip(&mut *standings) {
+            if !matches!(contender, Contender::Own(_)) && *standing == Standing::In {
+                *standing = Standing::OutForShape;
+            }
+        }
+        if !standings.contains(&Standing::In) {
+            return Ok(());
+        }
+        let an_eighth = power_of_two(problem.format.precision() as i32 - 3);
+        for (row, readings) in self.rows(problem, stage, Place::Aside, contenders, standings)?.0 {
+            let mut earlier = self.results.rows.iter().filter(|earlier| earlier.label == row.label);
+            let is_repeated = earlier.any(|earlier| earlier.digest == row.digest);
+            let score = &readings.flushing;
+            let is_stale = is_repeated && (score.error_ratio > 8.0 || score.wrong_in_kind() > 0);
+            if is_stale || score.error_ratio > an_eighth {
+                self.keep((row, readings));
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the inputs of `problem` on the stage of an earlier one of its shape, or on a new one.
+    fn trial<'p>(&self, problem: &'p Problem, stage: Option<Stage>) -> Result<Trial<'p>>
+    where
+        'a: 'p,
+    {
+        let bench = self.bench;
+        let stage = match stage.zip(problem.data) {
+            Some((stage, data)) => {
+                bench.generator.fill(&stage.operands, problem, data)?;
+                stage
+            }
+            None => {
+                let operands = self.plan.operands(&bench.device, &bench.generator, problem)?;
+                Stage::new(bench, problem, operands)?
+            }
+        };
+        Trial::new(bench, problem, stage)
+    }
+
+    /// A row for each subject that is in and behaves.
+    fn rows<'p>(
+        &mut self,
+        problem: &'p Problem,
+        stage: Option<Stage>,
+        place: Place,
+        contenders: &[Contender],
+        standings: &mut [Standing],
+    ) -> Result<(Vec<(Row, Readings)>, Trial<'p>)>
+    where
+        'a: 'p,
+    {
+        let (mut rows, mut trial) = (Vec::new(), self.trial(problem, stage)?);
         for (contender, standing) in contenders.iter().zip(standings) {
             let label = contender.subject().label();
             if let Some(reason) = contender.excuse(self.check, problem) {
@@ -147,10 +239,10 @@ impl Contest<'_> {
                 continue;
             }
             let is_on_trial = contender.built_in().is_none() || self.check.limits.any();
-            let effort = Effort::new(self.check.array.runs, leads, is_on_trial);
+            let effort = Effort::new(self.check.array.runs, place, is_on_trial);
             let failure = match trial.row(contender, effort)? {
                 Ok(row) => {
-                    self.results.rows.push(row);
+                    rows.push(row);
                     continue;
                 }
                 Err(failure) => failure,
@@ -158,19 +250,14 @@ impl Contest<'_> {
             let reason;
             (reason, *standing) = consequence(failure, label, problem);
             // A fault leaves a GPU of no use, and then the run cannot go on.
-            bench
-                .device
-                .synchronize()
-                .map_err(|cause| cause.within(format!("{} {reason}", label.name())))?;
+            let synchronized = self.bench.device.synchronize();
+            synchronized.map_err(|cause| cause.within(format!("{} {reason}", label.name())))?;
             self.findings.failed.push(Absent { variant: label.name(), reason });
             // Whatever it did, the next subject starts from clean inputs and guards.
             drop(trial);
-            trial = start()?;
-        }
-        if self.check.limits.bound_errors() {
-            self.results.yardsticks.push(trial.yardstick()?);
+            trial = self.trial(problem, None)?;
         }
         self.results.scored_by_mpfr += trial.reference.scored_by_mpfr;
-        Ok(())
+        Ok((rows, trial))
     }
 }

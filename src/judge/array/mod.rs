@@ -6,8 +6,10 @@
 mod bench;
 mod contender;
 mod contest;
+mod edges;
 mod files;
 mod plan;
+mod readings;
 mod score;
 mod sizes;
 mod trial;
@@ -15,7 +17,8 @@ mod trial;
 pub use bench::Bench;
 pub use contender::Contender;
 pub use plan::Plan;
-pub use score::{Scorer, worsen};
+pub use readings::Readings;
+pub use score::Scorer;
 
 use crate::catalog::array::find;
 use crate::check::{Check, Observer};

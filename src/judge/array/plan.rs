@@ -1,7 +1,7 @@
 //! Turns a check's options into the problems to run, and refuses those that cannot take effect.
 
 use super::files::Files;
-use super::sizes;
+use super::{edges, sizes};
 use crate::catalog::array::{FORMATS, Geometry, Operation};
 use crate::check::{Check, DEFAULT_SEED, ElementwiseOptions};
 use crate::device::Mode;
@@ -168,27 +168,31 @@ fn problems(
         layouts => distinct(layouts.iter().copied()),
     };
     let sizes = match files {
-        Some(files) => vec![sizes::Size { shape: files.shape.clone(), takes_mix: false }],
+        Some(files) => {
+            vec![sizes::Size { shape: files.shape.clone(), takes_mix: false, is_edge: false }]
+        }
         None => sizes::of(&check.array, operation, on_gpu)?,
     };
     let mut problems = Vec::new();
-    for power in powers(check, operation.geometry)? {
-        for (size, &layout) in sizes.iter().flat_map(|size| layouts.iter().map(move |l| (size, l)))
-        {
-            let kinds = match &given[..] {
-                [] if size.takes_mix => operation.data(),
-                [] if check.array.condition.is_some() => vec![Data::Cancelling],
-                [] => vec![Data::Uniform],
-                given => given.to_vec(),
-            };
+    for (turn, power) in powers(check, operation.geometry)?.into_iter().enumerate() {
+        // The built-in variants walk their inputs in the same way at every power.
+        let sizes = sizes.iter().filter(|size| turn == 0 || !size.is_edge);
+        for (size, &layout) in sizes.flat_map(|size| layouts.iter().map(move |l| (size, l))) {
             let base = Problem {
                 layout,
                 power,
                 seed: check.seed,
                 condition: check.array.condition,
+                is_edge: size.is_edge,
                 ..Problem::new(operation, check.dtype, &size.shape, Data::Uniform)
             };
             let base = sizes::fitted(base, check.array.axis, files.is_some())?;
+            let kinds = match &given[..] {
+                [] if size.takes_mix => edges::mix(&base),
+                [] if check.array.condition.is_some() => vec![Data::Cancelling],
+                [] => vec![Data::Uniform],
+                given => given.to_vec(),
+            };
             let with = |data| Problem { data: files.is_none().then_some(data), ..base.clone() };
             problems.extend(kinds.into_iter().map(with));
         }

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::readings::{Readings, raise_peaks};
 use crate::device::{Buffer, Device, Kernel, Launch, Source};
 use crate::error::Result;
 use crate::findings::array::{Faults, Output, Peak, Score};
@@ -43,11 +44,11 @@ struct Errors {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Tally {
     flushed: Class,
-    maybe_flushed: Class,
     wrong_nan: Class,
     wrong_inf: Class,
+    early_inf: Class,
     measured: Errors,
-    maybe_measured: Errors,
+    sign_of_flushing: f64,
     undecided: u64,
     result_bits: u32,
     wanted_bits: u32,
@@ -61,6 +62,8 @@ struct Parameters {
     first: u64,
     count: u64,
     tallies: u64,
+    flushes: u64,
+    partial_sums: f64,
 }
 
 pub struct Scorer {
@@ -83,17 +86,33 @@ impl Scorer {
         })
     }
 
-    pub fn score(&self, reference: &mut Reference, output: &Tensor) -> Result<Score> {
+    pub fn score(&self, reference: &mut Reference, output: &Tensor) -> Result<Readings> {
         self.score_at(reference, output.buffer.address(), output.count())
     }
 
     /// What correct rounding of all `outputs` scores.
     pub fn score_correct(&self, reference: &mut Reference, outputs: u64) -> Result<Score> {
-        self.score_at(reference, 0, outputs)
+        Ok(self.score_at(reference, 0, outputs)?.plain)
     }
 
-    fn score_at(&self, reference: &mut Reference, results: u64, outputs: u64) -> Result<Score> {
-        let mut tallies = Vec::new();
+    fn score_at(&self, reference: &mut Reference, results: u64, outputs: u64) -> Result<Readings> {
+        let tallies = self.tallies(reference, results, false)?;
+        let mut plain = summed(&tallies, outputs);
+        let flushing = match std::mem::take(&mut plain.flushed).count {
+            0 => plain.clone(),
+            _ => summed(&self.tallies(reference, results, true)?, outputs),
+        };
+        let signs = tallies.iter().map(|tally| tally.sign_of_flushing);
+        Ok(Readings { plain, flushing, sign_of_flushing: signs.fold(0.0, f64::max) })
+    }
+
+    fn tallies(
+        &self,
+        reference: &mut Reference,
+        results: u64,
+        flushes: bool,
+    ) -> Result<Vec<Tally>> {
+        let (mut tallies, partial_sums) = (Vec::new(), reference.flushed_partial_sums());
         reference.for_windows(|window, targets| {
             let (first, count) = (window.start, window.end - window.start);
             let parameters = Parameters {
@@ -102,6 +121,8 @@ impl Scorer {
                 first,
                 count,
                 tallies: self.tallies.address(),
+                flushes: flushes.into(),
+                partial_sums,
             };
             let blocks = over_threads(targets.device(), count).blocks[0].min(MOST_BLOCKS);
             self.score.launch(Launch::new(blocks, Launch::THREADS), &parameters)?;
@@ -112,55 +133,23 @@ impl Scorer {
             tallies.extend(self.tallies.slice(0, size_of::<Tally>()).read::<Tally>()?);
             Ok(())
         })?;
-        Ok(decided(&tallies, outputs))
+        Ok(tallies)
     }
 }
 
-/// Results that rounding would also explain are flushes in a row that has other flushes, and
-/// rounding errors otherwise.
-fn decided(tallies: &[Tally], outputs: u64) -> Score {
-    let flushes = tallies.iter().any(|tally| tally.flushed.count > 0);
+fn summed(tallies: &[Tally], outputs: u64) -> Score {
     let mut score = Score::default();
     for tally in tallies {
         tally.flushed.add_to(&mut score.flushed);
         tally.wrong_nan.add_to(&mut score.wrong_nan);
         tally.wrong_inf.add_to(&mut score.wrong_inf);
+        tally.early_inf.add_to(&mut score.early_inf);
         tally.measured.add_to(&mut score);
-        if flushes {
-            tally.maybe_flushed.add_to(&mut score.flushed);
-        } else {
-            tally.maybe_measured.add_to(&mut score);
-        }
         score.undecided += tally.undecided;
         score.result_bits = score.result_bits.max(tally.result_bits);
         score.wanted_bits = score.wanted_bits.max(tally.wanted_bits);
     }
     Score { scored: outputs - score.undecided, ..score }
-}
-
-/// Makes `score` the worse of itself and another run's, in each respect.
-pub fn worsen(score: &mut Score, other: Score) {
-    let classes = [&mut score.flushed, &mut score.wrong_nan, &mut score.wrong_inf];
-    for (own, theirs) in classes.into_iter().zip([other.flushed, other.wrong_nan, other.wrong_inf])
-    {
-        if theirs.count > own.count {
-            *own = theirs;
-        }
-    }
-    raise_peaks(score, [other.ulp, other.absolute, other.relative]);
-    score.max_steps = score.max_steps.max(other.max_steps);
-    score.misrounded = score.misrounded.max(other.misrounded);
-    score.total_steps = score.total_steps.max(other.total_steps);
-    score.error_ratio = score.error_ratio.max(other.error_ratio);
-    score.result_bits = score.result_bits.max(other.result_bits);
-}
-
-fn raise_peaks(score: &mut Score, peaks: [Option<Peak>; 3]) {
-    let rank = |peak: &Option<Peak>| peak.map(|peak| (peak.error, !peak.output.index));
-    let own = [&mut score.ulp, &mut score.absolute, &mut score.relative];
-    for (own, other) in own.into_iter().zip(peaks).filter(|(own, other)| rank(other) > rank(own)) {
-        *own = other;
-    }
 }
 
 impl Mark {

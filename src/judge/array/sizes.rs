@@ -1,5 +1,6 @@
 //! The shapes that `--n`, `--shape` and `--large` ask for.
 
+use super::edges;
 use crate::catalog::array::{Geometry, Operation};
 use crate::check::ArrayOptions;
 use crate::error::{Result, usage};
@@ -23,6 +24,7 @@ pub struct Size {
     pub shape: Vec<u64>,
     /// Whether every kind of data runs by default. Sweeps and large sizes take only one.
     pub takes_mix: bool,
+    pub is_edge: bool,
 }
 
 pub fn of(options: &ArrayOptions, operation: &Operation, on_gpu: bool) -> Result<Vec<Size>> {
@@ -30,25 +32,35 @@ pub fn of(options: &ArrayOptions, operation: &Operation, on_gpu: bool) -> Result
     let mut sizes = Vec::new();
     for text in &options.n {
         let takes_mix = !text.contains("..");
-        let size = |n| Size { shape: geometry.shape_of_length(n), takes_mix };
+        let size = |n| Size { shape: geometry.shape_of_length(n), takes_mix, is_edge: false };
         sizes.extend(lengths(text).map_err(|error| error.within("--n"))?.into_iter().map(size));
     }
     for text in &options.shape {
         let axes = text.split(['x', 'X', '×']).map(parse_count).collect::<Result<Vec<_>>>();
         let shape = axes.map_err(|error| error.within(format!("--shape {text}")))?;
-        sizes.push(Size { shape, takes_mix: true });
+        sizes.push(Size { shape, takes_mix: true, is_edge: false });
     }
     let boxed = options.axis.is_some() && geometry.reduces_all();
     let [on_gpus, on_cpus, large] = if boxed { BOXES } else { operation.shapes };
-    let size = |takes_mix| move |shape: &&[u64]| Size { shape: shape.to_vec(), takes_mix };
-    if sizes.is_empty() {
+    let size =
+        |takes_mix| move |shape: &&[u64]| Size { shape: shape.to_vec(), takes_mix, is_edge: false };
+    let is_default = sizes.is_empty();
+    if is_default {
         sizes.extend(if on_gpu { on_gpus } else { on_cpus }.iter().map(size(true)));
     }
     sizes.extend(large.iter().filter(|_| options.large).map(size(false)));
     // A shape that is asked for twice runs once, with the mix if either request has it.
     let mixed = |shape: &Vec<u64>| sizes.iter().any(|size| size.takes_mix && size.shape == *shape);
-    let size = |size: &Size| Size { shape: size.shape.clone(), takes_mix: mixed(&size.shape) };
-    Ok(distinct(sizes.iter().map(size)))
+    let size = |size: &Size| Size { takes_mix: mixed(&size.shape), ..size.clone() };
+    let mut sizes = distinct(sizes.iter().map(size));
+    if is_default {
+        for shape in edges::shapes(geometry, on_cpus[0].len(), options.axis) {
+            if sizes.iter().all(|size| size.shape != shape) {
+                sizes.push(Size { shape, takes_mix: true, is_edge: true });
+            }
+        }
+    }
+    Ok(sizes)
 }
 
 /// One length, or a sweep: by fours between powers of two, and else by 1, 3, 10, 30 times its start.

@@ -3,21 +3,28 @@
 use super::Rows;
 use super::tables::{bytes, error, is_summed_up, measure};
 use crate::findings::array::{Array, Row};
-use crate::format::power_of_two;
+use crate::format::{Format, power_of_two};
 use crate::lists::distinct;
 use crate::report::Sentence;
 use crate::report::number::{count, counted, list, short};
 
 /// An error ratio that a well-ordered sum stays within.
 const ORDINARY_RATIO: f64 = 16.0;
-/// Times closer than this are not told apart.
+/// Times closer than this, and than their own spreads, are not told apart.
 const NOISE: f64 = 1.05;
+/// The same for subjects that give the same bits, which are often the same code.
+const NOISE_OF_TWINS: f64 = 1.5;
+/// Waking a thread or launching a kernel varies by this many milliseconds.
+const JITTER_MS: f64 = 0.002;
 
 /// A subject at one shape, with its record over all shapes.
 struct Candidate<'a> {
     here: Rows<'a>,
     everywhere: &'a Rows<'a>,
     ms: f64,
+    spread: f64,
+    /// Lower is more accurate.
+    inaccuracy: f64,
 }
 
 impl Candidate<'_> {
@@ -37,9 +44,19 @@ impl Candidate<'_> {
         self.everywhere.faults() == 0 && !self.everywhere.varies()
     }
 
-    /// Lower is more accurate.
-    fn rank(&self) -> (bool, bool, u64) {
-        (self.everywhere.faults() > 0, self.max_ulp() > 0.5, self.ratio().to_bits())
+    fn rank(&self) -> u64 {
+        self.inaccuracy.to_bits()
+    }
+
+    fn has_bits_of(&self, other: &Candidate) -> bool {
+        let [own, theirs] = [self, other].map(|one| one.everywhere.0.iter().map(|row| &row.digest));
+        own.eq(theirs)
+    }
+
+    /// Whether it is slower by more than noise explains.
+    fn trails(&self, other: &Candidate) -> bool {
+        let noise = if self.has_bits_of(other) { NOISE_OF_TWINS } else { NOISE };
+        self.ms > (noise + 2.0 * (self.spread + other.spread)) * other.ms + JITTER_MS
     }
 
     /// Why it was passed over.
@@ -53,6 +70,18 @@ impl Candidate<'_> {
             (_, faults) => format!("has {}", counted(faults, "fault")),
         }
     }
+}
+
+/// The mean, over a subject's rows, of the share of bits that the worst output loses and the share
+/// of outputs that are misrounded. So no one case or output decides it.
+fn inaccuracy(rows: &Rows, format: Format) -> f64 {
+    let of_row = |row: &&Row| {
+        let score = &row.score;
+        let lost = (score.error_ratio.max(1.0).log2() / f64::from(format.precision())).min(1.0);
+        let wrong = (score.misrounded + score.faults()) as f64 / score.scored.max(1) as f64;
+        wrong + if score.faults() > 0 { 1.0 } else { lost }
+    };
+    rows.0.iter().map(of_row).sum::<f64>() / rows.0.len() as f64
 }
 
 /// A recommendation for the largest shape of each layout and power.
@@ -70,7 +99,7 @@ pub fn choices(results: &Array) -> Vec<Sentence> {
         let lost = own.clone().filter(|rows| rows.len() > 1 && rows.iter().all(fails));
         let lost = distinct(lost.map(|rows| &rows[0].case.data));
         let fair = own.copied().flatten().filter(|row| !lost.contains(&&row.case.data));
-        let choice = choose(largest, &Rows::by_subject(fair))?;
+        let choice = choose(largest, &Rows::by_subject(fair), results.format)?;
         let caveat = (!lost.is_empty()).then(|| format!(" All fail on {} data.", list(lost)));
         Some(Sentence::new(choice + &caveat.unwrap_or_default()))
     };
@@ -80,11 +109,12 @@ pub fn choices(results: &Array) -> Vec<Sentence> {
         .collect()
 }
 
-fn choose<'a>(rows: &'a [Row], records: &'a [Rows<'a>]) -> Option<String> {
+fn choose<'a>(rows: &'a [Row], records: &'a [Rows<'a>], format: Format) -> Option<String> {
     let candidate = |here: Rows<'a>| {
         let everywhere = records.iter().find(|record| record.label() == here.label())?;
-        let ms = here.lead().cost.map_or(0.0, |cost| cost.ms.median);
-        Some(Candidate { here, everywhere, ms })
+        let (ms, spread) =
+            here.lead().cost.map_or((0.0, 0.0), |cost| (cost.ms.median, cost.ms.spread));
+        Some(Candidate { here, everywhere, ms, spread, inaccuracy: inaccuracy(everywhere, format) })
     };
     let all: Vec<_> = Rows::by_subject(rows).into_iter().filter_map(candidate).collect();
     let best = all.iter().min_by_key(|one| one.rank())?;
@@ -100,9 +130,12 @@ fn choose<'a>(rows: &'a [Row], records: &'a [Rows<'a>]) -> Option<String> {
     let least = sound()
         .map(Candidate::ratio)
         .fold(ORDINARY_RATIO * best.ratio().max(ORDINARY_RATIO), f64::min);
-    let good = || sound().filter(|one| one.ratio() <= ORDINARY_RATIO.max(2.0 * least));
-    let quickest = good().map(|one| one.ms).fold(f64::MAX, f64::min);
-    let close = good().filter(|one| one.ms <= NOISE * quickest);
+    // Nor is the best of a bad lot worth using.
+    let tolerable = if format.bytes() < 4 { ORDINARY_RATIO } else { 1024.0 };
+    let most = (2.0 * least).clamp(ORDINARY_RATIO, tolerable);
+    let good = || sound().filter(|one| one.ratio() <= most);
+    // Of equals the first is taken, so that noise does not choose.
+    let close = good().filter(|one| !good().any(|other| one.trails(other)));
     let Some(pick) = close.min_by_key(|one| one.rank()) else {
         let name = best.name();
         return Some(format!(
@@ -125,9 +158,15 @@ fn alternatives(all: &[Candidate], pick: &Candidate, best: &Candidate) -> Vec<St
     };
     let accurate = accurate.map(|how| format!("{} {how}, for {}.", best.name(), times(best)));
     let fastest = all.iter().min_by(|a, b| a.ms.total_cmp(&b.ms));
-    let fastest = fastest.filter(|one| NOISE * NOISE * one.ms < pick.ms).map(|one| {
-        format!("{} is {}× as fast, but {}.", one.name(), short(pick.ms / one.ms), one.drawback())
-    });
+    let fastest =
+        fastest.filter(|one| pick.trails(one) && NOISE * NOISE * one.ms < pick.ms).map(|one| {
+            format!(
+                "{} is {}× as fast, but {}.",
+                one.name(),
+                short(pick.ms / one.ms),
+                one.drawback()
+            )
+        });
     let moved = pick.here.lead().cost.map_or(0, |cost| cost.bytes);
     let hungry =
         all.iter().find(|one| extra_bytes(one) > (1 << 20).max(moved / 4).max(extra_bytes(pick)));

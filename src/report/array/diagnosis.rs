@@ -52,14 +52,18 @@ pub fn all(results: &Array, findings: &Findings) -> Vec<Sentence> {
 }
 
 /// The formats that keep so many bits.
-fn formats_with(bits: u32) -> &'static str {
-    match bits {
-        ..=8 => "bf16",
+fn formats_with(bits: u32) -> String {
+    let named = match bits {
+        3 => "fp8 (e5m2)",
+        4 => "fp8 (e4m3)",
+        7..=8 => "bf16",
         9..=11 => "TF32 or f16",
         12..=16 => "two bf16 parts",
         17..=22 => "two TF32 or f16 parts",
-        _ => "f32",
-    }
+        23..=24 => "f32",
+        _ => return format!("a format of {bits} bits"),
+    };
+    named.to_owned()
 }
 
 impl<'a> Doctor<'a> {
@@ -78,8 +82,8 @@ impl<'a> Doctor<'a> {
                 "uniform" | "file" => !has_probes && score.scored >= 16,
                 data => data == "sparse",
             };
-            let is_cut = (4..score.wanted_bits.saturating_sub(2)).contains(&score.result_bits);
-            is_telling && is_cut && score.error_ratio > 4.0
+            let is_cut = (3..score.wanted_bits.saturating_sub(2)).contains(&score.result_bits);
+            is_telling && !row.is_edge && is_cut && score.error_ratio > 4.0
         };
         let short: Vec<_> = self.rows.0.iter().copied().filter(is_short).collect();
         let (&first, bits) = (short.first()?, short.iter().map(|row| row.score.result_bits).max()?);
@@ -111,7 +115,7 @@ impl<'a> Doctor<'a> {
     fn lost_bits(&self) -> Option<Remark<'a>> {
         let (format, row) = (self.results.format, self.rows.least_accurate());
         // The table has every ratio; a built-in variant gets words only when much is lost.
-        let is_built_in = row.label.option.is_none() && row.cost.is_some();
+        let is_built_in = row.label.option.is_none() && row.repeat.is_some();
         let tolerated = match format {
             Format::F64 | Format::F32 if is_built_in => 1024.0,
             Format::F64 | Format::F32 => 64.0,
@@ -132,9 +136,10 @@ impl<'a> Doctor<'a> {
 
     fn faults(&self) -> Option<Remark<'a>> {
         type Class = fn(&Row) -> &Faults;
-        let classes: [(Class, &str); 3] = [
+        let classes: [(Class, &str); 4] = [
             (|row| &row.score.wrong_nan, "gives or loses a NaN"),
             (|row| &row.score.wrong_inf, "gives or loses an infinity"),
+            (|row| &row.score.early_inf, "overflows early"),
             (|row| &row.score.flushed, "flushes subnormals"),
         ];
         let expected = usize::from(self.rows.label().mode.flushes());
@@ -146,7 +151,7 @@ impl<'a> Doctor<'a> {
             let outputs = counted(self.rows.count(class), "output");
             (!data.is_empty()).then(|| format!("{deed} in {outputs}, on {} data", list(data)))
         };
-        let accounts: Vec<_> = classes[..3 - expected].iter().filter_map(account).collect();
+        let accounts: Vec<_> = classes[..4 - expected].iter().filter_map(account).collect();
         let (row, output) = first?;
         let text = format!("{} (at {}: {})", accounts.join("; it "), row.case, self.shown(output?));
         Some((text, row))

@@ -63,17 +63,16 @@ impl<'a> Rows<'a> {
 
     /// Flushes, and wrong NaNs and infinities.
     fn faults(&self) -> u64 {
-        let wrong = self.count(|row| &row.score.wrong_nan) + self.count(|row| &row.score.wrong_inf);
-        wrong + self.count(|row| &row.score.flushed)
+        self.0.iter().map(|row| row.score.faults()).sum()
     }
 }
 
 impl Array {
-    /// The rows of each shape, layout and power, which are adjacent.
+    /// The rows of each shape, layout and power, which are adjacent. Edge shapes are left out.
     fn geometries(&self) -> Vec<&[Row]> {
         let same =
             |a: &Case, b: &Case| (&a.shape, a.layout, a.power) == (&b.shape, b.layout, b.power);
-        self.rows.chunk_by(|a, b| same(&a.case, &b.case)).collect()
+        self.rows.chunk_by(|a, b| same(&a.case, &b.case)).filter(|rows| !rows[0].is_edge).collect()
     }
 
     fn data(&self) -> Vec<&str> {
@@ -156,6 +155,7 @@ fn tally(score: &array::Score) -> Tally {
         flushed: faults(&score.flushed),
         wrong_nan: faults(&score.wrong_nan),
         wrong_inf: faults(&score.wrong_inf),
+        early_inf: faults(&score.early_inf),
         measured,
         misrounded: score.misrounded + faulty,
         ..Tally::default()
@@ -203,12 +203,17 @@ impl View for Array {
     }
 
     fn scores(&self, findings: &Findings) -> Vec<Score> {
+        // A sum has one result, so one allowed fault leaves its row nothing to measure.
+        let measured = self.rows.iter().filter(|row| tally(&row.score).measured.count > 0);
+        let measured = distinct(measured.map(|row| &row.label));
         let score = |row: &Row| {
             let mut score = self.score(&row.label, command(findings, row), &row.case, &row.score);
             // A result that varies has no one digest to compare with a baseline's.
             if row.repeat.is_none_or(|repeat| repeat.distinct == 1) {
                 score.tally.digest = u64::from_str_radix(&row.digest, 16).unwrap_or(0);
             }
+            score.is_measured_elsewhere = measured.contains(&&row.label);
+            score.is_untimed = row.is_edge;
             Score { repeat: row.repeat, time: row.cost.map(|cost| cost.ms), ..score }
         };
         self.rows.iter().map(score).collect()

@@ -10,7 +10,7 @@ pub fn all(results: &Array) -> Vec<Plot> {
     let Some(first) = results.rows.first().map(|row| &row.case) else { return Vec::new() };
     let is_sweep = distinct(results.rows.iter().map(|row| &row.case.shape)).len() > 1;
     let against_size = |name, what: &str, y: Axis, measure: fn(&Row) -> Option<f64>| {
-        let rows = results.rows.iter().filter(|row| row.case.data == first.data);
+        let rows = results.rows.iter().filter(|row| row.case.data == first.data && !row.is_edge);
         Plot {
             name,
             title: format!("{}: {what} on {} data", results.function, first.data),

@@ -3,6 +3,7 @@
 use super::Rows;
 use crate::findings::Findings;
 use crate::findings::array::{Array, Row};
+use crate::lists::distinct;
 use crate::report::number::{short, short_count, value};
 use crate::report::{Sheet, Table};
 
@@ -87,6 +88,24 @@ pub fn summary(results: &Array) -> Table {
         };
         groups.iter().for_each(|group| table.push(cells(group)));
     }
+    let edges: Vec<_> = results.rows.iter().filter(|row| row.is_edge).collect();
+    if !edges.is_empty() {
+        let mut heading: [String; 10] = Default::default();
+        heading[0] =
+            format!("{} edge shapes", distinct(edges.iter().map(|row| &row.case.shape)).len());
+        table.push(heading);
+    }
+    for subject in Rows::by_subject(edges) {
+        let (mut cells, worst) = (cells(&subject), subject.least_accurate());
+        let place = format!("at {}", worst.case.shape_text());
+        if summed_up {
+            cells[1] = place;
+        } else {
+            cells[1] = max_ulp(subject.worst(|row| row.score.max_ulp()));
+            cells[3] += &format!(" {place}");
+        }
+        table.push(cells);
+    }
     table
 }
 
@@ -121,7 +140,7 @@ pub fn every_row(results: &Array) -> Table {
 
 pub fn sheet(results: &Array, findings: &Findings) -> Sheet {
     let mut sheet = Sheet::default();
-    for Row { label, case, score, digest, repeat, cost } in &results.rows {
+    for Row { label, case, score, digest, repeat, cost, .. } in &results.rows {
         let worst = score.ulp.map(|peak| peak.output).or(score.example());
         let is_built_in = label.option.is_none() && repeat.is_some();
         let cells = [
@@ -151,6 +170,7 @@ pub fn sheet(results: &Array, findings: &Findings) -> Sheet {
             ("gb_per_s", cost.map(|cost| cost.gb_per_s()).into()),
             ("extra_bytes", cost.and_then(|cost| cost.extra_bytes).into()),
             ("digest", digest.as_str().into()),
+            ("early_inf", score.early_inf.count.into()),
         ];
         sheet.push(findings, label, cells);
     }

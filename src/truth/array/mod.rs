@@ -26,12 +26,12 @@ use crate::catalog::array::{Geometry, Operation};
 use crate::device::{Buffer, Device, Kernel, Scratch, Source};
 use crate::error::{Result, cannot_run};
 use crate::format::Format;
-use crate::inputs::array::{Data, Inspector, Problem};
-use crate::subject::Tensor;
+use crate::inputs::array::{Contents, Data, Inspector, Problem, Terms};
 use crate::subject::array::{Lines, Walk, over_threads};
+use crate::subject::{Element, Tensor};
 
 /// The size of `Target` in `kernels/array/truth/settle.cuh`.
-const TARGET_BYTES: usize = 64;
+const TARGET_BYTES: usize = 88;
 const DEFAULT_BUDGET: u64 = 1 << 21;
 /// MPFR takes at most this many terms for each output in its budget.
 const TERMS_PER_OUTPUT: u64 = 8;
@@ -70,7 +70,7 @@ pub struct Reference<'a> {
     problem: &'a Problem,
     inspector: &'a Inspector,
     reading: Reading,
-    /// The inputs with their subnormals flushed, if they have any.
+    /// The same with subnormal inputs and terms flushed, if there may be any.
     flushed: Option<Reading>,
     estimates: Buffer,
     targets: Buffer,
@@ -117,11 +117,12 @@ impl Truth {
         held * TARGET_BYTES as u64 + (held + 2 * lines) * size_of::<Estimate>() as u64
     }
 
+    /// `contents` are those of each distinct input.
     pub fn reference<'a>(
         &'a self,
         problem: &'a Problem,
         (inputs, output): (&[Tensor], &Tensor),
-        has_subnormals: bool,
+        contents: &[Contents],
         inspector: &'a Inspector,
     ) -> Result<Reference<'a>> {
         let lines =
@@ -135,12 +136,20 @@ impl Truth {
             common: Scratch::default(),
         };
         let held = problem.outputs().min(self.window) as usize;
+        // The squares within a norm underflow long before they are subnormal, which is no flush.
+        let has_products = matches!(problem.operation.terms, Terms::Products | Terms::Squares);
+        let has_small_terms = has_products || problem.geometry() == Geometry::Distances;
+        let may_flush = |(input, contents): (&Tensor, &Contents)| {
+            let count = if has_small_terms { contents.small } else { contents.subnormals };
+            input.element != Element::Index && count > 0
+        };
+        let may_flush = inputs.iter().zip(contents).any(may_flush);
         Ok(Reference {
             truth: self,
             problem,
             inspector,
             reading: reading(0),
-            flushed: has_subnormals.then(|| reading(1)),
+            flushed: may_flush.then(|| reading(1 + u64::from(has_products))),
             estimates: self.device.allocate(held * size_of::<Estimate>())?,
             targets: self.device.allocate(held * TARGET_BYTES)?,
             held: None,
@@ -166,6 +175,13 @@ impl Reference<'_> {
             visit(window, &self.targets)?;
         }
         Ok(())
+    }
+
+    /// How far flushed partial sums may move a sum whose terms cancel. Each loses less than the
+    /// smallest normal number, with either sign.
+    pub fn flushed_partial_sums(&self) -> f64 {
+        let sums = if self.problem.operation.truth.is_exact() { self.problem.length() } else { 0 };
+        (sums as f64).sqrt() * self.problem.format.min_normal()
     }
 
     fn oracle(&self) -> Oracle<'_> {
@@ -240,7 +256,7 @@ impl Reference<'_> {
         let least =
             leads && !self.problem.operation.truth.is_exact() && oracle.cost() <= LONGEST_SAMPLE;
         let count = (SAMPLED_TERMS / oracle.cost())
-            .clamp(least.into(), SAMPLES)
+            .clamp(least.into(), if self.problem.is_edge { 1 } else { SAMPLES })
             .min(window.end - window.start);
         let mut random = ChaCha8Rng::seed_from_u64(self.problem.seed ^ window.start);
         let sample: Vec<_> = (0..count).map(|_| random.random_range(window.clone())).collect();
