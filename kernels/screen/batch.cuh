@@ -4,9 +4,6 @@
 #pragma once
 #include "screen/verdict.cuh"
 
-// A lane is one metric of the measured results, or of those that may be flushes.
-constexpr int LANES = 2 * METRICS;
-
 // A warp takes a run of inputs. Each of its threads has a group of them, in packs of neighbours,
 // and a bit for each in a mask.
 constexpr u32 PACK = 4, GROUP = 64, RUN = 32 * GROUP;
@@ -31,7 +28,7 @@ INLINE u32 digest_key(const Input& input) {
     return key;
 }
 
-// The worst case that MPFR has confirmed in a lane.
+// The worst case that MPFR has confirmed in one metric.
 struct Bar {
     double error;
     u64 input[3];
@@ -52,10 +49,13 @@ struct Batch {
     // If the first is null, the inputs are consecutive bit patterns from `first`.
     const IN::Storage* arguments[3];
     u64 first, count;
-    // LANES for each row.
+    // A bit for each row that is known to flush subnormals.
+    u64 flushing;
+    // METRICS for each row.
     const Bar* bars;
     const OUT::Storage* results[MOST_ROWS];
 
+    INLINE bool flushes(int row) const { return flushing >> row & 1; }
     INLINE bool is_consecutive() const { return ARITY == 1 && !arguments[0]; }
     INLINE Input at(u32 index) const {
         if (is_consecutive()) return {{(InBits)first + index, 0, 0}};
@@ -63,17 +63,17 @@ struct Batch {
     }
 };
 
-// A result for MPFR to score: one that is not settled, or one that may be the worst in its lane.
+// A result for MPFR to score: one that is not settled, or one that may be the worst in its metric.
 struct Nominee {
     u64 input[3], got;
     double lower, upper;
     u32 index;
-    u16 row, lane;
+    u16 row, metric;
 };
 
-// A tile that may hold a row's worst case, with the high word of its largest bound in each lane.
+// A tile that may hold a row's worst case, with the high word of its largest bound in each metric.
 struct Lead {
-    u32 tile, row, top[LANES];
+    u32 tile, row, top[METRICS];
 };
 
 template <class Item> struct List {

@@ -143,7 +143,7 @@ INLINE u64 fitted_visit(const Batch& batch, const Fit& fit, const Allowance* all
             for (int i = 0; i < PACK; i++) {
                 const double units = fit.units(offset + i), error = fabs(fma(OUT::decode(got[row][i]), scale, -units));
                 const double upper = (error + fit.slack) * (fit.at_edge && error < 0x1p-8 && fit.slack != 0 ? 2 : 1);
-                challenge(upper, units, fit.slack, fit.binade, Input{{(InBits)batch.first + index + i}}, &batch.bars[row * LANES], ledgers[row].leads);
+                challenge(upper, units, fit.slack, fit.binade, Input{{(InBits)batch.first + index + i}}, &batch.bars[row * METRICS], ledgers[row].leads);
             }
         }
     }

@@ -7,7 +7,7 @@
 constexpr int STEP_BINS = 40;
 enum Count { UNSTEPPED = 0, FAULT_COUNTS = STEP_BINS, UNDECIDED = FAULT_COUNTS + FAULTS, COUNTS };
 // Sums of errors are kept in pieces: three of 21 bits in units of 2^-24, and 32-bit ones in whole ULP.
-enum Sum { MEASURED, DIGEST, MAYBE_ERROR, FRACTIONS, WHOLES = FRACTIONS + 3, SUMS = WHOLES + 12 };
+enum Sum { MEASURED, DIGEST, FRACTIONS, WHOLES = FRACTIONS + 3, SUMS = WHOLES + 12 };
 
 // Every field starts at zero and only grows, so a minimum is kept as the maximum of a complement.
 template <class Small, class Size> struct LedgerOf {
@@ -16,13 +16,13 @@ template <class Small, class Size> struct LedgerOf {
     u64 farthest;
     // For each fault and sign of x: the largest magnitude, and the complement of the smallest.
     Size spans[FAULTS][2][2];
-    Small counts[COUNTS], firsts[FAULTS];
+    Small counts[COUNTS], firsts[FAULTS], at_nan[FAULTS];
 };
 typedef LedgerOf<u64, u64> Ledger;
 
 struct TileLedger : LedgerOf<u32, InBits> {
-    // The high word of each lane's largest bound that may pass its bar.
-    u32 leads[LANES];
+    // The high word of each metric's largest bound that may pass its bar.
+    u32 leads[METRICS];
     // An error whose high word is below these is surely below each metric's bar.
     u32 floors[METRICS];
 };
@@ -59,7 +59,7 @@ INLINE void note_large_error(TileLedger& ledger, double& error) {
 INLINE void note_fault(TileLedger& ledger, Fault fault, InBits x, u32 index) {
     shared_add(&ledger.counts[FAULT_COUNTS + fault], 1u);
     shared_max(&ledger.firsts[fault], ~index);
-    if (IN::is_nan(x)) return;
+    if (IN::is_nan(x)) return shared_max(&ledger.at_nan[fault], 1u);
     InBits* span = ledger.spans[fault][x >> (IN::WIDTH - 1)];
     shared_max(&span[0], (InBits)(x & IN::MAGNITUDE));
     shared_max(&span[1], (InBits)(IN::SIGN - (x & IN::MAGNITUDE)));
@@ -70,7 +70,7 @@ INLINE u32 floor_of(const Bar& bar, int metric) {
     return bar.error <= (metric == ULP ? LEAST_ERROR : 0x1p-1022) ? 0 : high_word(bar.error) - 8;
 }
 
-// Makes the tile a lead in each of three lanes whose bar this result may pass.
+// Makes the tile a lead in each metric whose bar this result may pass.
 INLINE void challenge(const Verdict& v, const Input& input, const Bar* bars, u32* leads) {
     UNROLL
     for (int metric = 0; metric < METRICS; metric++) {
@@ -117,6 +117,7 @@ INLINE void publish(const Grid grid, const TileLedger& mine, Ledger& all) {
     publish_each<true>(grid, all.sums, mine.sums, SUMS);
     publish_each<true>(grid, all.counts, mine.counts, COUNTS);
     publish_each<false>(grid, all.firsts, mine.firsts, FAULTS);
+    publish_each<false>(grid, all.at_nan, mine.at_nan, FAULTS);
     publish_each<false>(grid, all.spans[0][0], mine.spans[0][0], 4 * FAULTS);
     publish_each<false>(grid, &all.farthest, &mine.farthest, 1);
 }

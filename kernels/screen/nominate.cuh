@@ -17,13 +17,13 @@ KERNEL(nominate, Nominate) {
         if (index >= p.batch.count) return;
         const Input input = p.batch.at(index);
         const OutBits got = OUT::canonical(p.batch.results[lead.row][index]);
-        const Verdict v = judge(target_of(truth_apart(input), input), got, Limit{UNBOUNDED, 0});
+        const Verdict v = judge(target_of(truth_apart(input), input), got, Limit{UNBOUNDED, 0}, p.batch.flushes(lead.row));
         if (!v.settled || !v.measured) continue;
         for (int metric = 0; metric < METRICS; metric++) {
             Nominee contender = nominee(input, got, index, lead.row);
-            contender.lane = (v.fault == MAYBE_FLUSHED) * METRICS + metric;
+            contender.metric = metric;
             contender.lower = v.bound((Measure)metric, false), contender.upper = v.bound((Measure)metric, true);
-            const Bar& bar = p.batch.bars[lead.row * LANES + contender.lane];
+            const Bar& bar = p.batch.bars[lead.row * METRICS + metric];
             if (contender.upper >= bar.cut && bar.yields_to(contender.upper, input)) p.contenders.push(contender);
         }
     }

@@ -20,19 +20,18 @@ INLINE void raise_profile(u32* profiles, int row, InBits x, u32 top) {
 }
 
 // Settles any result that a ball can, and nominates the others.
-INLINE void long_path(const Tally& p, const Target& target, const Input& input, OutBits got, u32 index, int row, TileLedger& ledger, Totals& totals) {
-    Verdict v = judge(target, got, limit_at(row, input));
+INLINE void long_path(const Tally& p, const Target& target, OutBits got, u32 index, int row, TileLedger& ledger, Totals& totals) {
+    const Input& input = target.input;
+    Verdict v = judge(target, got, limit_at(row, input), p.batch.flushes(row));
     if (!v.settled) {
         if (!p.unsettled.push(nominee(input, got, index, row))) shared_add(&ledger.counts[UNDECIDED], 1u);
         return;
     }
-    const bool maybe = v.fault == MAYBE_FLUSHED;
     if (v.fault != NO_FAULT) note_fault(ledger, v.fault, input.bits[0], index);
-    if (v.misrounded && (maybe || !v.steps)) shared_add(&ledger.counts[UNSTEPPED], 1u);
+    if (v.misrounded && !v.steps) shared_add(&ledger.counts[UNSTEPPED], 1u);
     if (!v.measured) return;
-    if (v.breach) note_fault(ledger, maybe ? MAYBE_BREACH : BREACH, input.bits[0], index);
-    challenge(v, input, &p.batch.bars[row * LANES + maybe * METRICS], &ledger.leads[maybe * METRICS]);
-    if (maybe) return shared_add(&ledger.sums[MAYBE_ERROR], fixed_point(v.error));
+    if (v.breach) note_fault(ledger, BREACH, input.bits[0], index);
+    challenge(v, input, &p.batch.bars[row * METRICS], ledger.leads);
     if (v.error >= LARGE_ERROR) note_large_error(ledger, v.error);
     totals.fractions += fixed_point(v.error), totals.counts += v.steps == 1 ? 0x10001u : 1;
     totals.note_steps(ledger, v.steps, index);
@@ -98,7 +97,7 @@ INLINE u64 short_visit(const Tally& p, const Grid grid, u32 run, u32 lane, u64 t
                 mine.fractions += fixed_point(shot.error);
                 const u32* floors = ledgers[row].floors;
                 if (((shot.top[ULP] >= floors[ULP]) | (shot.top[ABSOLUTE] >= floors[ABSOLUTE]) | (shot.top[RELATIVE] >= floors[RELATIVE])) & (shot.upper != 0))
-                    challenge(shot.upper, fabs(aim.units), aim.slack, (aim.ulp_shift >> 20) + OUT::FRACTION, input, &p.batch.bars[row * LANES], ledgers[row].leads);
+                    challenge(shot.upper, fabs(aim.units), aim.slack, (aim.ulp_shift >> 20) + OUT::FRACTION, input, &p.batch.bars[row * METRICS], ledgers[row].leads);
                 if (one_bin) tops[row] = larger(tops[row], shot.top[ULP]);
                 else raise_profile(p.profiles, row, input.bits[0], shot.top[ULP]);
             }
@@ -123,7 +122,7 @@ INLINE void long_visit(const Tally& p, const Grid grid, u32 run, u32 lane, u64 t
         for (int row = 0; row < ROWS; row++) {
             const OutBits got = OUT::canonical(p.batch.results[row][index]);
             if (aim.unsized ? aim.certain && got == aim.want : shoot(aim, got, limit_at(row, input)).settled) continue;
-            long_path(p, target, input, got, index, row, ledgers[row], totals[row]);
+            long_path(p, target, got, index, row, ledgers[row], totals[row]);
         }
     }
     gather_rows(grid, totals, ledgers);
@@ -158,7 +157,7 @@ BOUNDED_KERNEL(tally, Tally, THREADS, RESIDENT_BLOCKS) {
     SHARED Samples samples[THREADS / 32];
     clear_shared(grid, ledgers);
     for (u32 item = grid.thread; item < ROWS * METRICS; item += grid.threads)
-        ledgers[item / METRICS].floors[item % METRICS] = floor_of(p.batch.bars[item / METRICS * LANES + item % METRICS], item % METRICS);
+        ledgers[item / METRICS].floors[item % METRICS] = floor_of(p.batch.bars[item], item % METRICS);
     sync_block();
     const u32 warp = grid.thread / 32, end = smaller<u64>((grid.block + 1) * TILE, p.batch.count);
     for (u32 run = grid.block * TILE + warp * RUN; run < end; run += ON_GPU ? THREADS / 32 * RUN : RUN) visit_run(p, grid, run, samples[warp], ledgers);
@@ -169,7 +168,7 @@ BOUNDED_KERNEL(tally, Tally, THREADS, RESIDENT_BLOCKS) {
         if (grid.thread != grid.threads - 1) continue;
         Lead lead = {grid.block, (u32)row, {}};
         u32 any = 0;
-        for (int lane = 0; lane < LANES; lane++) any |= lead.top[lane] = ledgers[row].leads[lane];
+        for (int metric = 0; metric < METRICS; metric++) any |= lead.top[metric] = ledgers[row].leads[metric];
         if (any) p.leads.push(lead);
     }
 }

@@ -6,7 +6,7 @@
 #include "screen/truth.cuh"
 
 enum RoundingMode { TO_NEAREST = 0, TOWARD_ZERO = 1, UPWARD = 2, DOWNWARD = 3 };
-enum Fault { FLUSHED, WRONG_NAN, WRONG_INF, WRONG_ZERO_SIGN, BREACH, MAYBE_FLUSHED, MAYBE_BREACH, FAULTS, NO_FAULT };
+enum Fault { FLUSHED, WRONG_NAN, WRONG_INF, WRONG_ZERO_SIGN, EARLY_INF, BREACH, FAULTS, NO_FAULT };
 enum Measure { ULP, ABSOLUTE, RELATIVE, METRICS, STEPS = METRICS, UNBOUNDED };
 
 // An error that is not zero counts as at least this many ULP.
@@ -34,8 +34,10 @@ struct Place {
     bool rounding_known, binade_known;
     // Whether it rounds past the largest finite number.
     bool overflows;
+    bool is_exact;
+    // That of a zero is the least.
     int exponent;
-    OutBits want;
+    OutBits sign, want;
     // Its size is within `slack` of `units + tail` ULP.
     double units, tail, slack;
     // The steps from zero to its rounding, going on past the largest float at the last spacing.
@@ -44,8 +46,9 @@ struct Place {
 
 INLINE Place locate(const Ball& t) {
     Place at = {};
-    const OutBits sign = is_negative(t.hi) ? +OUT::SIGN : 0;
-    if (!is_exact(t) && !has_sign(t)) return at;
+    const OutBits sign = at.sign = is_negative(t.hi) ? +OUT::SIGN : 0;
+    at.is_exact = is_exact(t);
+    if (!at.is_exact && !has_sign(t)) return at;
     const double size = fabs(t.hi), tail = sign ? -t.lo : t.lo;
     at.exponent = exponent_of(size);
     at.rounding_known = at.binade_known = true;
@@ -84,26 +87,35 @@ INLINE Place locate(const Ball& t) {
     return at;
 }
 
-// What is right at one input. All rows are judged against the same one.
-struct Target {
-    Place at;
-    OutBits sign;
-    bool is_exact;
-    // If the input has a subnormal: what is right with those flushed, and whether that is known.
-    bool has_subnormal, flushed_known;
-    OutBits want_if_flushed;
-};
+// The ways to flush an input have a digit for each argument: 0 takes a subnormal as a zero of its
+// own sign, 1 as one of the other sign, and 2 keeps it.
+constexpr int FLUSHINGS = ARITY == 1 ? 3 : ARITY == 2 ? 9 : 27;
 
-OUTLINE Place locate_flushed(Input input) {
-    for (int argument = 0; argument < ARITY; argument++) input.bits[argument] = IN::flush(input.bits[argument]);
-    return locate(truth_apart(input));
+// Flushes `input` in one way, and says whether that way applies to it.
+INLINE bool flush(Input& input, int way) {
+    bool changed = false;
+    UNROLL
+    for (int argument = 0; argument < ARITY; argument++, way /= 3) {
+        InBits& bits = input.bits[argument];
+        if (!IN::is_subnormal(bits) && way % 3) return false;
+        if (!IN::is_subnormal(bits) || way % 3 == 2) continue;
+        bits = (way % 3 ? ~bits : bits) & IN::SIGN, changed = true;
+    }
+    return changed;
 }
 
-INLINE Target target_of(const Ball& t, const Input& input) {
-    Target target = {locate(t), is_negative(t.hi) ? +OUT::SIGN : 0, is_exact(t), input.has_subnormal()};
-    if (!target.has_subnormal) return target;
-    const Place flushed = locate_flushed(input);
-    target.flushed_known = flushed.rounding_known, target.want_if_flushed = flushed.want;
+OUTLINE Place locate_apart(const Input input) { return locate(truth_apart(input)); }
+
+// What is right at one input. All rows are judged against the same one.
+struct Target {
+    Input input;
+    // The true value, and that of the first way to flush the input, if it has a subnormal.
+    Place at, flushed;
+};
+
+INLINE Target target_of(const Ball& t, Input input) {
+    Target target = {input, locate(t)};
+    if (flush(input, 0)) target.flushed = locate_apart(input);
     return target;
 }
 
@@ -153,42 +165,83 @@ INLINE void measure(Verdict& v, const Place& at, double got_units) {
     v.measured = true;
 }
 
-INLINE Verdict judge(const Target& target, OutBits got, const Limit limit) {
+INLINE bool accepts(const Target& target, OutBits got) {
+    const bool both_zero = OUT::is_zero(got) && OUT::is_zero(target.at.want);
+    const InBits* bits = target.input.bits;
+    if (got == target.at.want) return true;
+    if (MEANING == STANDARD_WITH_TIED_ZEROS) return both_zero && IN::is_zero(bits[0]) && IN::is_zero(bits[1]);
+    bool at_infinity = false;
+    for (int argument = 0; argument < ARITY; argument++) at_infinity |= !IN::is_finite(bits[argument]) && !IN::is_nan(bits[argument]);
+    return MEANING == REAL && (both_zero || (OUT::is_nan(got) && at_infinity));
+}
+
+// The class of a result that is not the wanted one, leaving flushes aside.
+INLINE Fault classify(const Place& at, OutBits got) {
+    if (OUT::is_nan(got) || OUT::is_nan(at.want)) return WRONG_NAN;
+    if (OUT::is_finite(got) && !at.overflows) return OUT::is_zero(got) && OUT::is_zero(at.want) ? WRONG_ZERO_SIGN : NO_FAULT;
+    const bool on_edge = (got & OUT::SIGN) == at.sign && (u32)(at.exponent - OUT::EMAX) < 2 && at.exponent < 1024 &&
+                         (!SATURATES || OUT::is_finite(got));
+    return !on_edge ? WRONG_INF : OUT::is_finite(got) ? NO_FAULT : EARLY_INF;
+}
+
+INLINE OutBits before_flushing(const Place& at, OutBits got) {
+    if (!OUT::is_zero(got) || at.exponent > OUT::EMIN) return got;
+    return at.exponent == OUT::EMIN ? at.sign | OUT::MIN_NORMAL : at.want;
+}
+
+INLINE u64 steps_to(const Place& at, OutBits got) {
+    return got == at.want ? 0 : OUT::is_finite(got) && !at.overflows ? steps_between(got, at.want) : ~0ull;
+}
+
+// Beside a power of two, the side matters for a class only near the ends of the format.
+INLINE bool has_class(const Place& at) {
+    return at.rounding_known && (at.binade_known || (at.exponent > OUT::EMIN + 1 && at.exponent < OUT::EMAX - 1));
+}
+
+enum Flush { NO_FLUSH, A_FLUSH, UNKNOWN_FLUSH };
+
+// `Target::flush_behind` in src/judge/score.rs. If there is a flush, `nearest` becomes its answer.
+INLINE Flush flush_behind(const Target& target, OutBits got, bool flushes, Place& nearest) {
+    const u64 unflushed = steps_to(target.at, got);
+    const bool has_subnormal = target.input.has_subnormal();
+    if (unflushed == 0) return flushes && (target.at.units != 0 || has_subnormal) ? A_FLUSH : NO_FLUSH;
+    if (unflushed == 1 && !flushes) return NO_FLUSH;
+    u64 fewest = steps_to(target.at, before_flushing(target.at, got));
+    _Pragma("unroll 1")
+    for (int way = 0; has_subnormal && way < (flushes ? FLUSHINGS : 1) && fewest > (way > 0); way++) {
+        Input input = target.input;
+        if (way && !flush(input, way)) continue;
+        const Place other = way ? locate_apart(input) : target.flushed;
+        if (!has_class(other)) return UNKNOWN_FLUSH;
+        const u64 steps = steps_to(other, before_flushing(other, got));
+        if (steps < fewest && (flushes || steps == 0)) fewest = steps, nearest = other;
+    }
+    return fewest < unflushed ? A_FLUSH : NO_FLUSH;
+}
+
+INLINE Verdict judge(const Target& target, OutBits got, const Limit limit, bool flushes) {
     Verdict v = {};
     v.fault = NO_FAULT;
-    const Place& at = target.at;
-    v.misrounded = got != at.want;
-    const bool near_threshold = at.exponent <= OUT::EMIN + 1 || at.exponent >= OUT::EMAX - 1;
-    if (!at.rounding_known || (v.misrounded && !at.binade_known && near_threshold)) return v;
-    const OutBits true_sign = target.sign;
-    bool sized = !at.overflows;
+    Place at = target.at;
+    v.misrounded = !accepts(target, got);
+    if (!(v.misrounded ? has_class(at) : at.rounding_known)) return v;
+    bool sized = !at.overflows && OUT::is_finite(got);
     if (v.misrounded) {
-        if (target.has_subnormal && !target.flushed_known) return v;
-        const bool input_flushed = target.has_subnormal && got == target.want_if_flushed;
-        if (input_flushed || (OUT::is_zero(got) && !OUT::is_zero(at.want) && at.exponent <= OUT::EMIN)) {
-            const bool one_step = OUT::is_finite(got) && !at.overflows && steps_between(got, at.want) == 1;
-            v.fault = one_step ? MAYBE_FLUSHED : FLUSHED;
-            sized = one_step || (!input_flushed && at.exponent == OUT::EMIN);
-            if (sized && !one_step) got = true_sign | OUT::MIN_NORMAL;
-        } else if (OUT::is_nan(got) || OUT::is_nan(at.want)) {
-            v.fault = WRONG_NAN, sized = false;
-        } else if (!OUT::is_finite(got) || at.overflows) {
-            sized = (got & OUT::SIGN) == true_sign && (u32)(at.exponent - OUT::EMAX) < 2 && at.exponent < 1024 &&
-                    (!SATURATES || OUT::is_finite(got));
-            if (!sized) v.fault = WRONG_INF;
-        } else if (OUT::is_zero(got) && OUT::is_zero(at.want)) {
-            v.fault = WRONG_ZERO_SIGN, sized = false;
-        }
+        const Flush flush = flush_behind(target, got, flushes, at);
+        if (flush == UNKNOWN_FLUSH) return v;
+        if (flush == A_FLUSH) got = before_flushing(at, got);
+        v.fault = flush == A_FLUSH ? FLUSHED : classify(at, got);
+        sized = flush == A_FLUSH ? got != at.want : v.fault == NO_FAULT || v.fault == EARLY_INF;
     }
     if (sized) {
         if (v.misrounded && !at.binade_known) return v;
         v.binade = OUT::clamp_exponent(at.exponent);
         // Only exact results in f64 are sized here: the scale of the others may not fit in one.
-        if (OUT::WIDTH == 64 && (v.misrounded || !target.is_exact)) return v;
+        if (OUT::WIDTH == 64 && (v.misrounded || !at.is_exact)) return v;
         const double got_units = OUT::WIDTH == 64      ? at.units
-                                 : OUT::is_finite(got) ? OUT::decode(got ^ true_sign) * power_of_two(OUT::FRACTION - v.binade)
+                                 : OUT::is_finite(got) ? OUT::decode(got ^ at.sign) * power_of_two(OUT::FRACTION - v.binade)
                                                        : 2 * FIRST_UNIT;
-        v.steps = distance(ordinal(got ^ true_sign), at.ordinal);
+        v.steps = distance(ordinal(got ^ at.sign), at.ordinal);
         measure(v, at, got_units);
         if (limit.measure == STEPS) v.breach = v.steps > limit.value;
         else if (limit.measure != UNBOUNDED) {

@@ -127,9 +127,25 @@ impl Function {
         self.truth.evaluate(input, self.output)
     }
 
-    /// `input` with its subnormals flushed to zero.
-    pub fn flushed(&self, input: &[f64]) -> Vec<f64> {
-        input.iter().map(|&value| self.input.flush(value)).collect()
+    /// Each way to take some of `input`'s subnormals as zeros of either sign, in the order of
+    /// `kernels/screen/verdict.cuh`. The first keeps their signs and flushes them all.
+    pub fn flushings(&self, input: &[f64]) -> Vec<Vec<f64>> {
+        if !input.iter().any(|&value| self.input.is_subnormal(value)) {
+            return Vec::new();
+        }
+        let mut ways = input.iter().fold(vec![Vec::new()], |ways, &value| {
+            let zero = self.input.flush(value);
+            let choices = if zero == value || value.is_nan() {
+                vec![value]
+            } else {
+                vec![zero, -zero, value]
+            };
+            let extend = |choice| ways.iter().map(move |way| [&way[..], &[choice]].concat());
+            choices.into_iter().flat_map(extend).collect()
+        });
+        // The last is the input itself.
+        ways.pop();
+        ways
     }
 
     /// The bound that `vendor` documents for `variant`, or for the function as such.

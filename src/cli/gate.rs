@@ -127,7 +127,8 @@ impl Gate {
             }
             plan.checks.extend(Plan::of(&check)?.checks);
         }
-        let text = super::checks::measure(&plan, None)?.finish(|run| init::gate_file(&run))?;
+        let measure = |plan: &Plan| Ok(super::checks::measure(plan, None)?.finish(|run| run));
+        let text = init::gate_file(&plan, measure)?;
         folder::write(&self.file, &text, Existing::Keep)?;
         let file = shell_line(&[self.file.display().to_string()]);
         print(&format!("{text}\nWrote {file}. Run it with: mathcheck gate {file}\n"))?;

@@ -47,13 +47,19 @@ impl Covered {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub label: Label,
-    /// As counted, so that it can still be merged. Read it through [`Tally::decided`].
     pub tally: Tally,
     /// The bound whose breaches the tally counts: that of `--documented`, or else CUDA's.
     pub bound: Option<Bound>,
     /// Whether no measured result was seen where the bound promises anything.
     #[serde(default)]
     pub bound_is_idle: bool,
+    /// Whether its `flushed` results look like cancellation or an overflow inside, and not like a
+    /// flush: they are all zeros for tiny values, and it has subnormal results or other wrong zeros.
+    #[serde(default)]
+    pub loses_tiny_results: bool,
+    /// For a subject with a loop of its own: the longest call that its results were compared in.
+    #[serde(default)]
+    pub longest_call: Option<u64>,
     pub repeat: Option<Repeat>,
     pub speed: Option<Speed>,
     /// The approximate instructions in the code, such as `ex2.approx.ftz.f32`.
@@ -118,4 +124,7 @@ pub struct Reading {
     pub steps: Option<u64>,
     pub absolute: Option<f64>,
     pub relative: Option<f64>,
+    /// For a flush that is not exact: the error in ULP that is left when the flush is allowed for.
+    #[serde(default)]
+    pub ulp_if_flushed: Option<f64>,
 }

@@ -23,6 +23,9 @@ pub struct Faults {
     /// Where `x` lay, for `x` with and without a sign bit; a NaN is in neither.
     pub negative: Option<Span>,
     pub positive: Option<Span>,
+    /// Whether `x` was NaN for any.
+    #[serde(default)]
+    pub at_nan: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,9 @@ pub struct Case {
     pub input: Vec<Value>,
     pub got: Value,
     pub want: Value,
+    /// The length of the call, if the subject gave another result for this input in another call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<u64>,
 }
 
 /// A case and its place among the check's inputs; of two examples, the earlier is kept.
@@ -61,7 +67,7 @@ impl Fault {
             Fault::WrongNan => "gives or misses a NaN",
             Fault::WrongInf => "gives or misses an infinity",
             Fault::WrongZeroSign => "gives a zero of the wrong sign",
-            Fault::EarlyInf => "gives infinity for an answer that is just short of overflow",
+            Fault::EarlyInf => "gives infinity just short of overflow (class early_inf)",
         }
     }
 }
@@ -69,6 +75,7 @@ impl Fault {
 impl Faults {
     pub fn merge(&mut self, other: &Faults) {
         self.count += other.count;
+        self.at_nan |= other.at_nan;
         if let Some(example) = &other.first
             && self.first.as_ref().is_none_or(|first| example.position < first.position)
         {
@@ -82,6 +89,7 @@ impl Faults {
 
     /// Widens the span of this sign to hold `x`.
     pub fn reach(&mut self, x: f64) {
+        self.at_nan |= x.is_nan();
         if !x.is_nan() {
             let side = if x.is_sign_negative() { &mut self.negative } else { &mut self.positive };
             let span = side.get_or_insert(Span { low: Value(x), high: Value(x) });

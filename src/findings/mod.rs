@@ -24,12 +24,22 @@ use serde::{Deserialize, Serialize};
 use crate::check::Check;
 use crate::device::{Device, DeviceInfo};
 
+/// Raised whenever the same results can score otherwise than in the release before.
+pub const RULES: u32 = 2;
+
+fn first_rules() -> u32 {
+    1
+}
+
 /// What to do about undecided inputs, whether the budget ended or no precision settles them.
 pub const UNDECIDED_ADVICE: &str = "try a larger --budget, or a --range that leaves them out";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     pub check: Check,
+    /// The version of the scoring rules that the results were judged by.
+    #[serde(default = "first_rules")]
+    pub rules: u32,
     /// Where the check was judged; each row's label says where its subject ran.
     pub device: DeviceInfo,
     /// Sentences about the run itself, such as why it took the CPU.
@@ -55,6 +65,7 @@ impl Findings {
     pub fn new(check: &Check, device: &Device) -> Findings {
         Findings {
             check: check.clone(),
+            rules: RULES,
             device: device.info().clone(),
             notes: Vec::new(),
             unavailable: Vec::new(),

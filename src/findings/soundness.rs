@@ -31,20 +31,19 @@ impl Elementwise {
         let coverage = self.coverage.iter().map(|covered| covered.inputs);
         coverage.chain([self.scored_by_mpfr, self.self_checked]).all(|it| it < MOST_COUNTED)
             && self.rows.iter().all(|row| row.tally.is_sound())
-            && self.explained.as_ref().is_none_or(|account| account.input.len() == self.arity)
+            && self.explained.as_ref().is_none_or(|account| {
+                account.input.len() == self.arity && account.readings.len() == self.rows.len()
+            })
     }
 }
 
 impl Tally {
-    fn is_sound(&self) -> bool {
-        let halves = [&self.measured, &self.maybe_measured];
-        let others = [&self.maybe_flushed, &self.breaches, &self.maybe_breaches];
-        let faults = Fault::ALL.map(|fault| &self[fault]).into_iter().chain(others);
-        let mut steps = halves.iter().flat_map(|half| &half.steps);
+    pub(crate) fn is_sound(&self) -> bool {
+        let faults = Fault::ALL.map(|fault| &self[fault]).into_iter().chain([&self.breaches]);
+        let mut steps = self.measured.steps.iter();
         let mut counts = (faults.map(|faults| faults.count))
             .chain(steps.clone().map(|(_, &count)| count))
-            .chain(halves.map(|half| half.count))
-            .chain([self.misrounded, self.undecided, self.searched]);
+            .chain([self.measured.count, self.misrounded, self.undecided, self.searched]);
         self.inputs < MOST_COUNTED
             && counts.all(|count| count <= self.inputs)
             && steps.all(|(&bin, _)| usize::from(bin) < STEP_BINS)

@@ -27,10 +27,6 @@ pub struct Tally {
     /// Measured results outside the row's documented bound.
     pub breaches: Faults,
     pub measured: Measured,
-    /// Results one step off that a flush would explain, under both readings.
-    pub maybe_flushed: Faults,
-    pub maybe_measured: Measured,
-    pub maybe_breaches: Faults,
     /// An order-free digest of every input with its result.
     #[serde(with = "hex")]
     pub digest: u64,
@@ -49,27 +45,8 @@ impl Tally {
         }
         self.breaches.merge(&other.breaches);
         self.measured.merge(&other.measured);
-        self.maybe_flushed.merge(&other.maybe_flushed);
-        self.maybe_measured.merge(&other.maybe_measured);
-        self.maybe_breaches.merge(&other.maybe_breaches);
         self.digest = self.digest.wrapping_add(other.digest);
         other.profile.iter().for_each(|(&bin, &error)| self.raise_profile(bin, error));
-    }
-
-    /// The tally with its one-step results placed: they are flushes in a row that has other
-    /// flushes, and rounding errors otherwise. Call it after all merging.
-    pub fn decided(&self) -> Tally {
-        let mut tally = self.clone();
-        let as_flushes = std::mem::take(&mut tally.maybe_flushed);
-        let as_errors = std::mem::take(&mut tally.maybe_measured);
-        let breaches = std::mem::take(&mut tally.maybe_breaches);
-        if tally.flushed.count > 0 {
-            tally.flushed.merge(&as_flushes);
-        } else {
-            tally.measured.merge(&as_errors);
-            tally.breaches.merge(&breaches);
-        }
-        tally
     }
 
     pub fn raise_profile(&mut self, bin: u16, error: f32) {

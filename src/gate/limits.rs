@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Allowance, Extent};
 use crate::error::{Result, usage};
 use crate::findings::{Fault, Vendor};
 use crate::format::Format;
@@ -34,9 +35,10 @@ pub struct Limits {
     #[arg(long, value_name = "VENDOR")]
     pub documented: Option<Vendor>,
 
-    /// Let these classes of result pass the other limits
-    #[arg(long, value_name = "CLASS", value_delimiter = ',')]
-    pub allow: Vec<Class>,
+    /// Let a class of result pass the other limits: flushed, wrong_nan, wrong_inf, wrong_zero_sign
+    /// or early_inf. A bound is a count, a range of x, or nan
+    #[arg(long, value_name = "CLASS[:BOUND]", value_delimiter = ',')]
+    pub allow: Vec<Allowance>,
 
     /// Fail if repeated runs give different bits
     #[arg(long)]
@@ -49,28 +51,6 @@ pub struct Limits {
     /// The row that --max-time-ratio compares with, as NAME or NAME:MODE
     #[arg(long, value_name = "VARIANT", requires = "max_time_ratio")]
     pub relative_to: Option<String>,
-}
-
-/// A [`Fault`], by the name of its CSV column.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
-pub enum Class {
-    Flushed,
-    #[value(alias = "wrong-nan")]
-    WrongNan,
-    #[value(alias = "wrong-inf")]
-    WrongInf,
-    #[value(alias = "wrong-zero-sign")]
-    WrongZeroSign,
-    #[value(alias = "early-inf")]
-    EarlyInf,
-}
-
-impl Class {
-    pub fn fault(self) -> Fault {
-        Fault::ALL[self as usize]
-    }
 }
 
 impl Limits {
@@ -86,8 +66,21 @@ impl Limits {
             || self.documented.is_some()
     }
 
-    pub fn allows(&self, fault: Fault) -> bool {
-        self.allow.iter().any(|&class| class.fault() == fault)
+    /// Which faults of a class may pass, in a row that was `built_to_flush` or was not.
+    pub(super) fn allowed(&self, fault: Fault, built_to_flush: bool) -> Vec<Extent> {
+        let of_class = |class| self.allow.iter().filter(move |it| it.class == class);
+        let asked: Vec<_> = of_class(fault).map(|allowance| allowance.extent).collect();
+        let is_implied = match fault {
+            Fault::Flushed => built_to_flush,
+            // A vendor's bound judges it by its size, and it is the mildest of wrong infinities.
+            Fault::EarlyInf => {
+                (self.documented.is_some()
+                    && !Limits { documented: None, ..self.clone() }.bound_errors())
+                    || of_class(Fault::WrongInf).map(|it| it.extent).eq([Extent::All])
+            }
+            _ => false,
+        };
+        if asked.is_empty() && is_implied { vec![Extent::All] } else { asked }
     }
 
     fn reals(&self) -> impl Iterator<Item = (&'static str, f64)> {

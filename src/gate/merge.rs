@@ -109,6 +109,9 @@ fn add(whole: &mut Findings, shard: &Findings) -> std::result::Result<(), &'stat
         processors: 0,
         ..device.clone()
     };
+    if whole.rules != shard.rules {
+        return Err("version of mathcheck");
+    }
     if kind(&whole.device) != kind(&shard.device) {
         return Err("device, driver or compiler");
     }

@@ -1,5 +1,6 @@
 //! Verdicts on findings: limits, gate files, baselines and merged shards.
 
+mod allowance;
 mod assert;
 pub mod baseline;
 mod expected;
@@ -14,7 +15,8 @@ mod score;
 mod sense;
 mod verdict;
 
-pub use limits::{Class, Limits};
+pub use allowance::{Allowance, Extent};
+pub use limits::Limits;
 pub use plan::{Plan, Planned};
 pub use score::Score;
 pub use verdict::{Objection, Status, Verdict};

@@ -1,6 +1,6 @@
 //! Holds each row to each limit.
 
-use super::{Limits, Objection, Score, Status};
+use super::{Limits, Objection, Score, Status, allowance};
 use crate::findings::{Case, Fault, Faults, Findings, Label, Metric, Repeat, UNDECIDED_ADVICE};
 use crate::format::Format;
 use crate::report::Command;
@@ -76,9 +76,7 @@ pub(super) fn misses(limits: &Limits, score: &Score) -> Vec<Miss> {
     let mut misses = too_large(limits, score);
     let built_to_flush = score.label.mode.flushes();
     for fault in Fault::ALL {
-        if !(limits.allows(fault) || (fault == Fault::Flushed && built_to_flush)) {
-            misses.extend(counted_miss(&tally[fault], fault.deed()));
-        }
+        misses.extend(allowance::miss(score, fault, &limits.allowed(fault, built_to_flush)));
     }
     match &score.bound {
         _ if limits.documented.is_none() => {}

@@ -16,7 +16,7 @@ pub struct Score {
     pub format: Format,
     /// The format of an elementwise function's arguments. Only such a row replays with `--at`.
     pub input_format: Option<Format>,
-    /// Decided; `inputs` counts the results that were scored. A limit on a peak that is 0, in a
+    /// `inputs` counts the results that were scored. A limit on a peak that is 0, in a
     /// row that is some steps off, is refused as one that the row does not measure.
     pub tally: Tally,
     /// Whether the row was compared with a true value at all, which an audit need not be.
@@ -32,6 +32,8 @@ pub struct Score {
     pub is_measured_elsewhere: bool,
     /// Whether it is there for its errors alone, so that no limit on time applies.
     pub is_untimed: bool,
+    /// Whether its `flushed` results look like cancellation or an overflow inside.
+    pub loses_tiny_results: bool,
     pub repeat: Option<Repeat>,
     /// In any unit that the rows of one check share.
     pub time: Option<Timing>,
@@ -55,6 +57,7 @@ impl Score {
             bound_is_idle: false,
             is_measured_elsewhere: false,
             is_untimed: false,
+            loses_tiny_results: false,
             repeat: None,
             time: None,
             streaming: None,
@@ -65,6 +68,16 @@ impl Score {
         match self.setting.as_str() {
             "" => self.label.name(),
             setting => format!("{} ({setting})", self.label.name()),
+        }
+    }
+
+    /// What the row does where it has this fault.
+    pub fn deed(&self, fault: Fault) -> &'static str {
+        match fault {
+            Fault::Flushed if self.loses_tiny_results => {
+                "gives zero for a tiny answer (class flushed)"
+            }
+            other => other.deed(),
         }
     }
 
@@ -91,7 +104,9 @@ impl Score {
         let Some(format) = self.input_format else { return format!("got {got}, want {want}") };
         let argument = |(name, &value)| format!("{name} = {}", number::value(format, value));
         let input: Vec<_> = ARGUMENTS.iter().zip(&case.input).map(argument).collect();
-        format!("at {}: got {got}, want {want}", input.join(", "))
+        let call =
+            case.call.map(|length| format!(" in a call of {}", number::counted(length, "input")));
+        format!("at {}{}: got {got}, want {want}", input.join(", "), call.unwrap_or_default())
     }
 
     /// Each case that the tally keeps, after its kind and the error or count that it stands for.

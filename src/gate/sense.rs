@@ -30,7 +30,7 @@ fn of_elementwise(check: &Check) -> Result<()> {
     let (tallies, bound) = judge::yardsticks(check)?;
     let [correct, zero] = tallies.map(|tally: Tally| Score {
         bound: bound.as_ref().map(|bound| bound.text.clone()),
-        ..Score::new(&Label::default(), Command(check.clone()), check.dtype, tally.decided())
+        ..Score::new(&Label::default(), Command(check.clone()), check.dtype, tally)
     });
     between(check, &[[correct, zero]])
 }

@@ -13,7 +13,7 @@ mod stream;
 
 pub use bands::ordinary;
 pub use plan::{Part, Plan, Request};
-pub use range::Ranges;
+pub use range::{Interval, Ranges};
 pub use stream::{Generator, Indices, Stream};
 
 use crate::catalog::Function;

@@ -172,17 +172,6 @@ impl<'a> Request<'a> {
         Ok(plan)
     }
 
-    /// The edge inputs that are round numbers, if the `parts` of the whole check cover them.
-    pub fn round_numbers(&self, parts: &[Part]) -> Option<Stream> {
-        let is_first_shard = self.check.elementwise.shard.is_none_or(|shard| shard.index == 1);
-        if !is_first_shard || !["edge", "exhaustive"].contains(&parts.first()?.name) {
-            return None;
-        }
-        let mut inputs = edge::edge(self.function, &self.ranges, &Landmarks::default());
-        inputs.retain(|input| input.iter().all(|value| value.to_bits().trailing_zeros() >= 32));
-        (!inputs.is_empty()).then(|| Stream::of_inputs(&inputs, self.function.arity))
-    }
-
     /// Inputs from all over the ranges that need no device to make.
     pub fn spot_checks(&self) -> Vec<Part> {
         let (function, format) = (self.function, self.function.input);

@@ -55,6 +55,10 @@ impl Stream {
         }
     }
 
+    pub fn is_drawn(&self) -> bool {
+        matches!(self, Stream::Drawn { .. })
+    }
+
     /// The bits of the first input, if the rest follow it in order.
     pub fn sweeps_from(&self) -> Option<u64> {
         match self {

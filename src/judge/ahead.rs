@@ -6,7 +6,7 @@ use super::compare::Comparer;
 use super::lineup::Lineup;
 use super::mpfr_alone::Table;
 use super::record::merged;
-use super::score::Target;
+use super::score::{Target, Terms};
 use super::twins::Twins;
 use super::{causes, screen, search};
 use crate::catalog::Function;
@@ -55,7 +55,8 @@ pub fn yardsticks(check: &Check) -> Result<([Tally; 2], Option<Bound>)> {
         request.spot_checks()
     };
     let bound = check.limits.documented.and_then(|it| function.bound(it, None, Mode::Default));
-    let (mut tallies, bounds) = (vec![Tally::default(); 2], [None, bound.clone()]);
+    let mut tallies = vec![Tally::default(); 2];
+    let terms = [Terms::default(), Terms { bound: bound.clone(), flushes: true }];
     for part in parts {
         let arguments = generator
             .values(&part.stream, &Indices::sample(0..part.stream.count(), 512, check.seed))?;
@@ -64,13 +65,14 @@ pub fn yardsticks(check: &Check) -> Result<([Tally; 2], Option<Bound>)> {
             arguments,
             results: Vec::new(),
         };
-        let want =
-            |line| Target::new(&function, &table.input(line)).map_or(0.0, |target| target.want);
+        let want = |line| {
+            Target::new(&function, &table.input(line)).map_or(0.0, |target| target.answer.want)
+        };
         table.results = vec![
             (0..table.positions.len()).into_par_iter().map(want).collect(),
             vec![0.0; table.positions.len()],
         ];
-        tallies = merged(tallies, &table.tally(&function, &bounds, |_, _| Ok::<_, Error>(()))?);
+        tallies = merged(tallies, &table.tally(&function, &terms, |_, _| Ok::<_, Error>(()))?);
     }
     Ok(([0, 1].map(|which| Tally { undecided: 0, ..tallies[which].clone() }), bound))
 }

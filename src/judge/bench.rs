@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::mpfr_alone::Table;
+use super::score::Terms;
 use crate::catalog::Function;
 use crate::device::{Buffer, Device};
 use crate::error::{Error, Result};
@@ -28,7 +29,7 @@ pub enum Producer {
 pub struct Contestant {
     pub label: Label,
     pub producer: Producer,
-    pub bound: Option<Bound>,
+    pub terms: Terms,
     /// Once set, the row is not run again, and its tally is void.
     pub failure: Option<Error>,
 }
@@ -107,7 +108,18 @@ impl<'a> Bench<'a> {
     }
 
     pub fn bounds(&self) -> Vec<Option<Bound>> {
-        self.rows.iter().map(|row| row.bound.clone()).collect()
+        self.rows.iter().map(|row| row.terms.bound.clone()).collect()
+    }
+
+    pub fn terms(&self) -> Vec<Terms> {
+        self.rows.iter().map(|row| row.terms.clone()).collect()
+    }
+
+    /// Runs every row on up to `count` inputs from all over a stream, and copies them to the host.
+    pub fn sample(&mut self, stream: &Stream, count: u64, seed: u64) -> Result<Table> {
+        let indices = Indices::sample(0..stream.count(), count.min(self.capacity), seed);
+        let count = indices.count();
+        self.run(stream, indices, 0)?.table(self.function, 0..count)
     }
 
     pub fn any_left(&self) -> bool {
@@ -174,6 +186,11 @@ impl Contestant {
             Producer::Subject(subject) if self.failure.is_none() => Some(subject.as_ref()),
             _ => None,
         }
+    }
+
+    /// The subject, if it loops over its inputs in its own way.
+    pub fn own_loop(&self) -> Option<&dyn Subject> {
+        self.subject().filter(|subject| subject.expression().is_none())
     }
 
     pub fn expression(&self) -> Option<&Expression> {

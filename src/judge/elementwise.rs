@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use super::bench::{Bench, Contestant};
+use super::calls::Calls;
 use super::explain::explain;
+use super::flushing::{self, Evidence};
 use super::lineup::Lineup;
 use super::quirks::quirks;
 use super::search::search;
@@ -33,7 +35,7 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     }
     let twins = Twins::among(entrants.iter().map(|row| {
         let code = row.expression().map(|it| (&*it.listing, &*it.definition.flags));
-        (code, row.bound.as_ref())
+        (code, row.terms.bound.as_ref())
     }));
     let streams: Vec<_> = plan.parts.iter().map(|part| &part.stream).collect();
     let mut bench = Bench::new(&function, &device, twins.distinct(&entrants), &streams)?;
@@ -43,7 +45,8 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     for ((entrant, row), judged) in
         entrants.iter_mut().zip(&mut results.rows).zip(twins.spread(&bench.rows))
     {
-        (row.label, row.bound) = (entrant.label.clone(), entrant.bound.clone());
+        (row.label, row.bound) = (entrant.label.clone(), entrant.terms.bound.clone());
+        row.loses_tiny_results &= !row.label.mode.flushes();
         entrant.failure.clone_from(&judged.failure);
     }
     if !check.elementwise.accuracy_only {
@@ -74,6 +77,20 @@ fn judge(
     let source = screen::source(function, &bench.bounds(), bench.device.is_gpu()).filter(|_| many);
     let program = source.map(|source| bench.device.compile(&source)).transpose()?;
 
+    let is_first_shard = check.elementwise.shard.is_none_or(|shard| shard.index == 1);
+    let has_own_loop = is_first_shard && bench.rows.iter().any(|row| row.own_loop().is_some());
+    // Bit patterns at random would hold few everyday values and no edge.
+    let typical =
+        if plan.exhaustive && has_own_loop { &request.generated(FEW_INPUTS) } else { parts };
+    let calls = has_own_loop.then(|| Calls::begin(bench, typical, check.seed)).transpose()?;
+    let spots = if plan.exhaustive { &request.spot_checks() } else { parts };
+    let evidence = flushing::survey(bench, spots, check.seed)?;
+    for (row, evidence) in bench.rows.iter_mut().zip(&evidence) {
+        // One input is too little evidence, so there the mode is believed.
+        row.terms.flushes =
+            evidence.flushes() || (request.at.is_some() && row.label.mode.flushes());
+    }
+
     let start = Instant::now();
     let mut swept = sweep(check, bench, parts, program.as_ref(), observer)?;
     if check.elementwise.search.is_some() && bench.any_left() {
@@ -84,18 +101,25 @@ fn judge(
     }
     let seconds = start.elapsed().as_secs_f64();
 
-    let mut rows: Vec<_> =
-        bench.rows.iter().zip(swept.tallies).map(|(row, tally)| untimed(row, tally)).collect();
+    let rows = bench.rows.iter().zip(swept.tallies).zip(evidence);
+    let mut rows: Vec<_> = rows.map(|((row, tally), seen)| untimed(row, tally, seen)).collect();
     idle_bounds::mark(bench, parts, check.seed, &mut rows)?;
     let explained =
         request.at.as_ref().map(|input| explain(bench, &parts[0], input)).transpose()?;
     if bench.rows.iter().any(|row| row.subject().is_some()) && !check.elementwise.accuracy_only {
-        examine(check, request, bench, parts, &mut rows)?;
+        let edge = spots.iter().find(|part| part.name == "edge").filter(|_| is_first_shard);
+        examine(check, request, bench, parts, edge, &mut rows)?;
     }
     if check.limits.repeatable && bench.any_left() {
         let again = sweep::digests(check, bench, parts, program.as_ref(), observer)?;
         for (row, again) in rows.iter_mut().zip(again) {
             row.saw_change(again != row.tally.digest);
+        }
+    }
+    for (index, row) in rows.iter_mut().enumerate() {
+        match calls.as_ref().map_or(Ok(None), |calls| calls.finish(bench, index, &mut row.tally)) {
+            Ok(longest) => row.longest_call = longest,
+            Err(cause) => bench.rows[index].failure = Some(cause),
         }
     }
     Ok(Elementwise {
@@ -117,15 +141,17 @@ fn of_sound_rows<T>(items: impl IntoIterator<Item = T>, rows: &[Contestant]) -> 
     sound.map(|(item, _)| item).collect()
 }
 
-fn untimed(row: &Contestant, tally: Tally) -> Row {
+fn untimed(row: &Contestant, tally: Tally, evidence: Evidence) -> Row {
     let approximations = row
         .expression()
         .map_or(Vec::new(), |expression| causes::approximations(&expression.listing));
     Row {
         label: row.label.clone(),
         tally,
-        bound: row.bound.clone(),
+        bound: row.terms.bound.clone(),
         bound_is_idle: false,
+        loses_tiny_results: evidence.loses_tiny_results(),
+        longest_call: None,
         repeat: None,
         speed: None,
         approximations,
@@ -140,10 +166,12 @@ fn examine(
     request: &Request,
     bench: &mut Bench,
     parts: &[Part],
+    edge: Option<&Part>,
     rows: &mut [Row],
 ) -> Result<()> {
-    if let Some(edge) = request.round_numbers(parts).filter(|_| bench.any_left()) {
-        rows.iter_mut().zip(quirks(bench, &edge)?).for_each(|(row, quirks)| row.quirks = quirks);
+    if let Some(edge) = edge.filter(|_| bench.any_left()) {
+        let found = quirks(bench, &edge.stream, check.seed)?;
+        rows.iter_mut().zip(found).for_each(|(row, quirks)| row.quirks = quirks);
     }
     if request.at.is_some() {
         return Ok(());

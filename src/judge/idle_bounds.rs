@@ -4,7 +4,7 @@ use super::bench::Bench;
 use super::score::Target;
 use crate::error::Result;
 use crate::findings::{Case, Metric, Row};
-use crate::inputs::{Indices, Part};
+use crate::inputs::Part;
 
 /// How many inputs of each part are looked at. A bound that covers only others counts as idle,
 /// which can leave a row undecided but never passes it.
@@ -17,14 +17,12 @@ pub fn mark(bench: &mut Bench, parts: &[Part], seed: u64, rows: &mut [Row]) -> R
         if !(bench.any_left() && rows.iter().any(|row| row.bound_is_idle)) {
             break;
         }
-        let indices = Indices::sample(0..stream.count(), SPOT_CHECKS, seed);
-        let (function, count) = (bench.function, indices.count());
-        let table = bench.run(stream, indices, 0)?.table(function, 0..count)?;
-        for (row, results) in rows.iter_mut().zip(&table.results) {
+        let (function, table) = (bench.function, bench.sample(stream, SPOT_CHECKS, seed)?);
+        for ((row, results), terms) in rows.iter_mut().zip(&table.results).zip(bench.terms()) {
             let is_held = |(line, &got): (usize, &f64)| {
                 let input = table.input(line);
-                let score = || Target::new(function, &input)?.score(got);
-                covers(row, &input) && score().is_some_and(|it| it.size.is_some() && !it.in_doubt)
+                let score = || Target::new(function, &input)?.score(got, terms.flushes);
+                covers(row, &input) && score().is_some_and(|it| it.size.is_some())
             };
             row.bound_is_idle = row.bound_is_idle && !results.iter().enumerate().any(is_held);
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::bench::{Contestant, Producer};
+use super::score::Terms;
 use super::screen::MOST_ROWS;
 use crate::catalog::{Function, Place, Variant};
 use crate::check::Check;
@@ -84,7 +85,7 @@ impl<'a> Lineup<'a> {
         let enter = |subject: Arc<dyn Subject>, variant| {
             let label = subject.label().clone();
             Contestant {
-                bound: self.bound(variant, label.mode),
+                terms: Terms { bound: self.bound(variant, label.mode), flushes: false },
                 label,
                 producer: Producer::Subject(subject),
                 failure: None,
@@ -101,7 +102,7 @@ impl<'a> Lineup<'a> {
             rows.push(Contestant {
                 label: Label::recorded(&name),
                 producer: Producer::Recorded(column.into()),
-                bound: self.bound(None, Mode::Default),
+                terms: Terms { bound: self.bound(None, Mode::Default), flushes: false },
                 failure: None,
             });
         }

@@ -1,12 +1,15 @@
 //! Runs subjects and scores what they give: the device screens, and MPFR decides.
 
 mod ahead;
+mod answer;
 pub mod array;
 mod bench;
+mod calls;
 mod causes;
 mod compare;
 mod elementwise;
 mod explain;
+mod flushing;
 mod idle_bounds;
 mod lineup;
 mod mpfr_alone;

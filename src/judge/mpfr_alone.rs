@@ -4,9 +4,9 @@
 use rayon::prelude::*;
 
 use super::record::merged;
-use super::score::Target;
+use super::score::{Target, Terms};
 use crate::catalog::Function;
-use crate::findings::{Bound, Tally};
+use crate::findings::Tally;
 use crate::format::Format;
 
 /// Inputs and every row's results, on the host.
@@ -28,7 +28,7 @@ impl Table {
     pub fn tally<E: Send>(
         &self,
         function: &Function,
-        bounds: &[Option<Bound>],
+        terms: &[Terms],
         inspect: impl Fn(usize, &Target) -> Result<(), E> + Sync,
     ) -> Result<Vec<Tally>, E> {
         let empty = || vec![Tally::default(); self.results.len()];
@@ -36,10 +36,10 @@ impl Table {
             let input = self.input(line);
             let target = Target::new(function, &input);
             target.iter().try_for_each(|target| inspect(line, target))?;
-            for ((tally, results), bound) in tallies.iter_mut().zip(&self.results).zip(bounds) {
+            for ((tally, results), terms) in tallies.iter_mut().zip(&self.results).zip(terms) {
                 let got = results[line];
                 tally.inputs += 1;
-                tally.settle(target.as_ref(), got, self.positions[line], bound.as_ref());
+                tally.settle(target.as_ref(), got, self.positions[line], terms);
             }
             Ok(tallies)
         };

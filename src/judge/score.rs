@@ -3,43 +3,36 @@
 
 use std::cell::OnceCell;
 
-use rug::Float;
-
-use crate::catalog::Function;
-use crate::findings::{Bound, Case, Fault, Measure};
-use crate::format::{Overflow, Value, same_value};
-use crate::truth::Truth;
-
-/// An error that is not zero counts as at least this many ULP, since MPFR's precision is finite.
-const LEAST_ERROR: f64 = 1.0 / (1u128 << 64) as f64;
+use super::answer::{Answer, Size};
+use crate::catalog::{Function, Meaning};
+use crate::findings::{Bound, Case, Fault};
+use crate::format::{Value, same_value};
 
 /// What is right at one input. All rows are scored against the same one.
 pub struct Target<'a> {
     pub function: &'a Function,
     pub input: &'a [f64],
-    pub truth: Truth,
-    pub want: f64,
-    /// The true value in ULP, and the steps from zero to its rounding, going on past the largest
-    /// float at the last spacing; `None` if it is NaN, infinite or far past the largest float.
-    place: Option<(Float, i128)>,
-    want_if_flushed: OnceCell<Option<f64>>,
+    pub answer: Answer,
+    /// Each way to flush the input's subnormals, and its answer once that has been needed.
+    flushed: Vec<(Vec<f64>, OnceCell<Option<Answer>>)>,
+}
+
+/// What the scores of one row depend on, besides its results.
+#[derive(Debug, Clone, Default)]
+pub struct Terms {
+    pub bound: Option<Bound>,
+    /// Whether the row is known to flush subnormals.
+    pub flushes: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Score {
     pub got: f64,
+    /// What `size` is measured from. That of a flush can be the answer for flushed inputs.
+    pub want: f64,
     pub misrounded: bool,
     pub fault: Option<Fault>,
-    /// Whether the result is one step off, and so a flush only in a row that has others.
-    pub in_doubt: bool,
     pub size: Option<Size>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Size {
-    /// In each [`Metric`].
-    pub errors: [f64; 3],
-    pub steps: u64,
 }
 
 impl<'a> Target<'a> {
@@ -50,135 +43,78 @@ impl<'a> Target<'a> {
 
     /// `None` if MPFR's first `tries` precisions do not settle it.
     pub fn in_tries(function: &'a Function, input: &'a [f64], tries: usize) -> Option<Target<'a>> {
-        let truth = function.truth.evaluate_in_tries(input, function.output, tries)?;
-        let (format, value) = (function.output, &truth.value);
-        let rounded = format.round(value, function.rounding);
-        let saturated =
-            function.overflow == Overflow::Saturate && !value.is_nan() && !rounded.is_finite();
-        let want = if saturated { format.max_finite().copysign(value.to_f64()) } else { rounded };
-        let near_range = value.is_finite()
-            && value.get_exp().is_none_or(|exponent| exponent <= format.emax() + 2);
-        let place = near_range
-            .then(|| (format.in_ulps(value), format.unbounded_ordinal(value, function.rounding)));
-        Some(Target { function, input, truth, want, place, want_if_flushed: OnceCell::new() })
+        let answer = Answer::new(function, input, tries)?;
+        let flushed = function.flushings(input).into_iter().map(|it| (it, OnceCell::new()));
+        Some(Target { function, input, answer, flushed: flushed.collect() })
     }
 
-    /// `floor(log2 |t|)`, if the true value is finite and not zero.
-    fn exponent(&self) -> Option<i32> {
-        self.truth.value.get_exp().map(|exponent| exponent - 1)
+    fn accepts(&self, got: f64) -> bool {
+        let both_zero = got == 0.0 && self.answer.want == 0.0;
+        let at_infinity = self.input.iter().any(|value| value.is_infinite());
+        same_value(got, self.answer.want)
+            || match self.function.meaning {
+                Meaning::Standard => false,
+                Meaning::StandardWithTiedZeros => both_zero && self.input == [0.0; 2],
+                Meaning::Real => both_zero || (got.is_nan() && at_infinity),
+            }
     }
 
-    fn overflows(&self) -> bool {
-        let format = self.function.output;
-        self.place.as_ref().is_none_or(|(_, ordinal)| {
-            ordinal.abs() > i128::from(format.ordinal(format.max_finite()))
-        })
-    }
-
-    /// Whether `got` is right for the input with its subnormals flushed.
-    fn explained_by_flushed_input(&self, got: f64) -> Option<bool> {
-        let format = self.function.input;
-        if !self.input.iter().any(|&value| format.is_subnormal(value)) {
-            return Some(false);
+    /// The score of a result in a row that `flushes` subnormals or does not. `None` if the true
+    /// value is not known well enough for this result.
+    pub fn score(&self, got: f64, flushes: bool) -> Option<Score> {
+        let answer = &self.answer;
+        if self.accepts(got) {
+            let size = (got.is_finite() && !answer.overflows()).then(|| answer.measure(got));
+            let (want, size) = (answer.want, size.flatten());
+            return Some(Score { got, want, misrounded: false, fault: None, size });
         }
-        let flushed = || {
-            Target::new(self.function, &self.function.flushed(self.input)).map(|target| target.want)
-        };
-        self.want_if_flushed.get_or_init(flushed).map(|want| same_value(got, want))
-    }
-
-    /// `None` if the true value is not known well enough for this result.
-    pub fn score(&self, got: f64) -> Option<Score> {
-        let (format, want) = (self.function.output, self.want);
-        let misrounded = !same_value(got, want);
-        let score = |fault, size| Score { got, misrounded, fault, in_doubt: false, size };
-        if !misrounded {
-            return Some(score(None, self.measure(got).filter(|_| !self.overflows())));
-        }
-        if !self.truth.binade_known {
+        if !answer.truth.binade_known {
             return None;
         }
-        let input_flushed = self.explained_by_flushed_input(got)?;
-        let tiny = self.exponent().is_some_and(|exponent| exponent <= format.emin());
-        Some(if input_flushed || (got == 0.0 && want != 0.0 && tiny) {
-            if got.is_finite() && !self.overflows() && format.steps(got, want) == 1 {
-                Score { in_doubt: true, ..score(Some(Fault::Flushed), self.measure(got)) }
-            } else if !input_flushed && self.exponent() == Some(format.emin()) {
-                // An approximation can land just under the smallest normal number.
-                score(Some(Fault::Flushed), self.measure(format.min_normal().copysign(want)))
-            } else {
-                score(Some(Fault::Flushed), None)
-            }
-        } else if got.is_nan() || want.is_nan() {
-            score(Some(Fault::WrongNan), None)
-        } else if got.is_infinite() || self.overflows() {
-            let on_edge = got.is_sign_negative() == want.is_sign_negative()
-                && self
-                    .exponent()
-                    .is_some_and(|exponent| (0..2).contains(&(exponent - format.emax())))
-                && (got.is_finite() || self.function.overflow != Overflow::Saturate);
-            if on_edge {
-                score(None, self.measure(got))
-            } else {
-                score(Some(Fault::WrongInf), None)
-            }
-        } else if got == 0.0 && want == 0.0 {
-            score(Some(Fault::WrongZeroSign), None)
-        } else {
-            score(None, self.measure(got))
-        })
-    }
-
-    /// An infinite `got` stands for the power of two after the largest float.
-    fn measure(&self, got: f64) -> Option<Size> {
-        let (format, (units, ordinal)) = (self.function.output, self.place.as_ref()?);
-        let binade = format.binade_of(&self.truth.value);
-        let stands_for = if got.is_finite() {
-            Float::with_val(53, got)
-        } else {
-            Float::with_val(2, got.signum()) << (format.emax() + 1)
-        };
-        let distance =
-            Float::with_val(53, &(stands_for << (format.precision() as i32 - 1 - binade)) - units)
-                .abs();
-        let ulp =
-            if distance.is_zero() { 0.0 } else { distance.to_f64().clamp(LEAST_ERROR, f64::MAX) };
-        let first_unit = f64::from(format.precision() - 1).exp2();
-        let errors = match ulp {
-            0.0 => [0.0; 3],
-            LEAST_ERROR => [ulp, f64::MIN_POSITIVE, f64::MIN_POSITIVE],
-            _ => {
-                let absolute = (distance * format.ulp_at(binade)).to_f64().max(f64::from_bits(1));
-                [ulp, ten_digits(absolute), ten_digits(ulp / units.to_f64().abs().max(first_unit))]
-            }
-        };
-        let steps = u64::try_from(ordinal.abs_diff(format.ordinal(got).into())).unwrap_or(u64::MAX);
-        Some(Size { errors, steps })
-    }
-
-    pub fn case(&self, got: f64) -> Case {
-        Case {
-            input: self.input.iter().copied().map(Value).collect(),
-            got: Value(got),
-            want: Value(self.want),
+        let (fault, size) = answer.classify(got);
+        let score = Score { got, want: answer.want, misrounded: true, fault, size };
+        let Some(nearest) = self.flush_behind(got, flushes)? else { return Some(score) };
+        let (fault, unflushed) = (Some(Fault::Flushed), nearest.before_flushing(got));
+        if nearest.steps_to(unflushed) == 0 {
+            return Some(Score { fault, size: None, ..score });
         }
+        let size = nearest.measure(unflushed);
+        nearest.truth.binade_known.then_some(Score { want: nearest.want, fault, size, ..score })
     }
-}
 
-/// Rounds to 33 bits, so that errors which differ only past them are ties.
-fn ten_digits(error: f64) -> f64 {
-    if error.is_subnormal() {
-        error
-    } else {
-        f64::from_bits((error.to_bits() + (1 << 19)) >> 20 << 20).min(f64::MAX)
+    /// The answer that a flush leaves fewest steps from `got`, if that is fewer than with no flush.
+    /// In a row that is not known to flush, the flush must be plain: rounding does not explain the
+    /// result, and flushed inputs explain it exactly. The outer `None` is for an undecided answer.
+    fn flush_behind(&self, got: f64, flushes: bool) -> Option<Option<&Answer>> {
+        let answer = &self.answer;
+        let unflushed = answer.steps_to(got);
+        if unflushed == 0 {
+            // A zero of the wrong sign, which a flush is free to give.
+            let may_be_flushed = !answer.truth.value.is_zero() || !self.flushed.is_empty();
+            return Some((flushes && may_be_flushed).then_some(answer));
+        }
+        if unflushed == 1 && !flushes {
+            return Some(None);
+        }
+        let steps_from = |answer: &Answer| answer.steps_to(answer.before_flushing(got));
+        let mut fewest = steps_from(answer);
+        let mut nearest = (fewest < unflushed).then_some(answer);
+        for (way, (input, known)) in self.flushed.iter().enumerate() {
+            // The rarer ways are only for what the usual one leaves more than a step off.
+            if fewest == 0 || (way > 0 && (fewest == 1 || !flushes)) {
+                break;
+            }
+            let other = known.get_or_init(|| Answer::new(self.function, input, usize::MAX));
+            let steps = steps_from(other.as_ref()?);
+            if steps < fewest && (flushes || steps == 0) {
+                (fewest, nearest) = (steps, other.as_ref());
+            }
+        }
+        Some(nearest)
     }
-}
 
-impl Size {
-    pub fn breaks(&self, bound: &Bound, input: &[f64]) -> bool {
-        bound.at(input).is_some_and(|(measure, limit)| match measure {
-            Measure::Steps => self.steps as f64 > limit,
-            _ => self.errors[measure as usize] > limit,
-        })
+    pub fn case(&self, score: &Score) -> Case {
+        let input = self.input.iter().copied().map(Value).collect();
+        Case { input, got: Value(score.got), want: Value(score.want), call: None }
     }
 }

@@ -37,7 +37,7 @@ pub fn sweep(
     let function = bench.function;
     let budget = check.elementwise.budget.unwrap_or(screen::USUAL_BUDGET);
     let screen = program.map(|program| {
-        Screen::new(function, bench.bounds(), &bench.device, program, bench.capacity, budget)
+        Screen::new(function, bench.terms(), &bench.device, program, bench.capacity, budget)
     });
     let mut screen = screen.transpose()?;
     let mut swept = Swept { tallies: vec![Tally::default(); bench.rows.len()], ..Swept::default() };
@@ -59,12 +59,12 @@ pub fn sweep(
         screen.start()?;
     }
     let step = if screen.is_some() { bench.capacity } else { UNSCREENED_BATCH };
-    let bounds = bench.bounds();
+    let terms = bench.terms();
     let total = each_batch(bench, &shares, step, observer, |batch| match &mut screen {
         Some(screen) => screen.judge(batch, &mut swept.tallies),
         None => {
             let table = batch.table(function, 0..batch.indices.count())?;
-            let scored = table.tally(function, &bounds, |_, _| Ok::<_, Error>(()))?;
+            let scored = table.tally(function, &terms, |_, _| Ok::<_, Error>(()))?;
             swept.tallies = merged(std::mem::take(&mut swept.tallies), &scored);
             Ok(())
         }

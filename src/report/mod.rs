@@ -8,6 +8,7 @@ pub(crate) mod folder;
 mod html;
 mod junit;
 mod markdown;
+mod migrate;
 pub(crate) mod number;
 mod overview;
 mod plot;

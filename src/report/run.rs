@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::command::shell_line;
-use super::{Sheet, folder};
+use super::{Sheet, folder, migrate};
 use crate::check::Shard;
 use crate::error::{Error, Result, usage};
 use crate::findings::Findings;
@@ -14,7 +14,7 @@ use crate::gate::{Status, Verdict};
 use crate::text_file::{self, TextFile};
 
 /// Raised whenever a file of this version would be misread by the release before.
-pub const SCHEMA_VERSION: u32 = 1;
+pub const SCHEMA_VERSION: u32 = 2;
 
 const SAVED_RUN: TextFile = TextFile { kind: "a run's JSON", most_mib: 1024 };
 
@@ -157,19 +157,24 @@ impl Run {
             schema_version: u32,
         }
         let damaged = |cause| Error::Usage(format!("it is damaged, or not a run's JSON: {cause}"));
-        match serde_json::from_str(text).map_err(damaged)? {
-            Versioned { schema_version: SCHEMA_VERSION } => {
-                let run: Run = serde_json::from_str(text).map_err(damaged)?;
-                if run.findings().all(|findings| findings.results.is_sound()) {
-                    Ok(run)
-                } else {
-                    Err(usage!("it is damaged: a count or a bin is impossible, or rows are gone"))
-                }
+        let run: serde_json::Result<Run> = match serde_json::from_str(text).map_err(damaged)? {
+            Versioned { schema_version: SCHEMA_VERSION } => serde_json::from_str(text),
+            Versioned { schema_version: 1 } => serde_json::from_str(text).and_then(|mut json| {
+                migrate::from_schema_1(&mut json)?;
+                serde_json::from_value(json)
+            }),
+            Versioned { schema_version } => {
+                return Err(usage!(
+                    "it has schema version {schema_version}, and this mathcheck reads versions 1 \
+                     to {SCHEMA_VERSION}; a newer file needs a newer mathcheck"
+                ));
             }
-            Versioned { schema_version } => Err(usage!(
-                "it has schema version {schema_version}, and this mathcheck reads version \
-                 {SCHEMA_VERSION}; a newer file needs a newer mathcheck"
-            )),
+        };
+        let run = run.map_err(damaged)?;
+        if run.findings().all(|findings| findings.results.is_sound()) {
+            Ok(run)
+        } else {
+            Err(usage!("it is damaged: a count or a bin is impossible, or rows are gone"))
         }
     }
 }

@@ -123,15 +123,15 @@ fn init_writes_a_gate_that_passes_and_is_tight() {
     sandbox.run(3, "gate --init").says("no usable GPU");
     sandbox.run(0, "gate --init --device cpu -- pow --ftz --samples 1e3");
     let rows = sandbox.run(0, "gate --format csv").rows();
-    assert_eq!(rows.len(), 6);
+    let whole: Vec<_> = rows.iter().filter(|row| row["inputs"] == rows[0]["inputs"]).collect();
+    assert_eq!(whole.len(), 6);
     let written = sandbox.read("mathcheck.toml");
     let limit = written.lines().find_map(|line| line.strip_prefix("max-ulp = ")).unwrap();
     let ratio = limit.parse::<f64>().unwrap() / rows[0]["max_ulp"].parse::<f64>().unwrap();
     assert!((1.0..1.01).contains(&ratio), "{written}");
-    sandbox
-        .run(0, "gate --init lost.toml --device cpu -- hypot --variant naive --samples 1e3")
-        .says("expect-failure");
-    sandbox.run(0, "gate lost.toml --format csv").says("XFAIL");
+    let naive = "gate --init lost.toml --device cpu -- hypot --variant naive --samples 1e3";
+    sandbox.run(0, naive).says(r#"range = ["0.25..4", "0.25..4"]"#);
+    sandbox.run(0, "gate lost.toml --format csv").says("PASS");
     sandbox.run(2, "gate --init --device cpu").says("exists");
     assert_eq!(sandbox.read("mathcheck.toml"), written);
 }
@@ -156,16 +156,14 @@ fn array_checks_are_gated_compared_and_shared_out() {
 }
 
 #[test]
-fn init_falls_back_on_a_documented_absolute_bound() {
+fn init_falls_back_on_an_absolute_limit() {
     let sandbox = Sandbox::new();
     // At the float nearest to a zero of j0, a tiny absolute error is a vast number of ULP.
     sandbox.write("j0.csv", "x,k\n8.653728,1e-6\n1,0.7651977\n");
-    let check = format!("j0 --documented cuda --recorded {}", sandbox.path("j0.csv").display());
-    let run = check.parse::<mathcheck::Check>().unwrap().judge().unwrap();
-    let text = mathcheck::gate::init::gate_file(&run).unwrap();
-    assert!(text.contains("documented = \"cuda\"") && !text.contains("max-"), "{text}");
-    sandbox.write("mathcheck.toml", text);
+    sandbox.run(0, "gate --init -- j0 --recorded j0.csv").says("max-abs");
     sandbox.run(0, "gate --format csv").says("PASS");
+    sandbox.write("j0.csv", "x,k\n8.653728,0\n1,0\n");
+    sandbox.run(1, "gate --format csv");
 }
 
 #[test]
@@ -177,14 +175,10 @@ fn every_subject_of_an_expected_failure_must_fail() {
 }
 
 #[test]
-fn init_expects_an_elementwise_subject_that_varies_to_fail() {
-    let check = "exp --device cpu --samples 1e3 --expr expf(x)".parse::<mathcheck::Check>();
-    let mut run = check.unwrap().judge().unwrap();
-    let findings = run.checks[0].findings.as_mut().unwrap();
-    let mathcheck::findings::Results::Elementwise(found) = &mut findings.results else { panic!() };
-    found.rows[0].repeat.as_mut().unwrap().distinct = 2;
-    let text = mathcheck::gate::init::gate_file(&run).unwrap();
-    assert!(text.contains("repeatable = true\nexpect-failure") && !text.contains("max-"), "{text}");
+fn init_writes_no_gate_for_an_elementwise_subject_that_varies() {
+    let noisy = "--py 'x * np.float16(1 + np.random.rand() / 100)'";
+    let init = format!("gate --init --device cpu -- fabs --dtype f16 --range=1..2 {noisy}");
+    Sandbox::new().run(3, &init).says("its results vary from run to run");
 }
 
 #[test]
@@ -200,8 +194,6 @@ fn a_member_of_a_group_that_cannot_run_is_never_green_under_a_limit() {
 #[test]
 fn init_writes_no_gate_that_undecided_inputs_would_stop() {
     let sandbox = Sandbox::new();
-    sandbox
-        .run(3, "gate --init --device cpu -- 'log(normcdf(x))' --samples 1e3")
-        .says("undecided input");
+    sandbox.run(3, "gate --init --device cpu -- 'sin(2^x)' --samples 1e3").says("undecided input");
     assert!(!sandbox.path("mathcheck.toml").exists());
 }

@@ -46,7 +46,7 @@ fn pow_shows_what_each_swap_costs() {
     let results = run(&check("pow --ftz --device cuda"));
     assert_eq!(results.rows.len(), 8);
     for row in results.rows {
-        let (tally, name) = (row.tally.decided(), row.label.variant.as_str());
+        let (tally, name) = (row.tally.clone(), row.label.variant.as_str());
         assert!(tally.inputs >= 1 << 32 && tally.undecided == 0, "{name}");
         // Even without FTZ, `__powf` is so far off that some tiny results underflow to zero.
         let expected = match row.label.mode.flushes() {

@@ -27,5 +27,5 @@ fn check(arguments: &str) -> Check {
 fn tally(arguments: &str) -> Tally {
     let rows = run(&check(arguments)).rows;
     assert_eq!(rows.len(), 1, "{arguments}");
-    rows[0].tally.decided()
+    rows[0].tally.clone()
 }

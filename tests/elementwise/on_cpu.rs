@@ -111,7 +111,7 @@ fn shards_merge_to_the_whole() {
         };
         let mut merged = Tally::default();
         ["3/3", "1/3", "2/3"].map(part).iter().for_each(|shard| merged.merge(shard));
-        assert_eq!(merged.decided(), part("1/1").decided(), "{arguments}");
+        assert_eq!(merged.clone(), part("1/1").clone(), "{arguments}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Real GPU results, against the scores that a separate program gave them.
 
-use mathcheck::findings::Tally;
+use mathcheck::findings::{Fault, Tally};
 
 use crate::{check, run};
 
@@ -19,6 +19,7 @@ struct Expected {
     wrong_nan: u64,
     wrong_inf: u64,
     wrong_zero_sign: u64,
+    early_inf: u64,
 }
 
 impl Expected {
@@ -31,10 +32,10 @@ impl Expected {
             self.wrong_nan,
             self.wrong_inf,
             self.wrong_zero_sign,
+            self.early_inf,
             0,
         ];
-        let faults = [&tally.flushed, &tally.wrong_nan, &tally.wrong_inf, &tally.wrong_zero_sign]
-            .map(|faults| faults.count);
+        let faults = Fault::ALL.map(|fault| tally[fault].count);
         assert_eq!(
             [&[tally.inputs, tally.misrounded][..], &faults, &[tally.undecided]].concat(),
             expected.map(|count| count * copies),
@@ -71,7 +72,7 @@ fn assert_reproduced(copies: usize, screened: bool) {
         assert_eq!(results.rows.len(), rows.len());
         for (row, expected) in results.rows.iter().zip(rows) {
             assert_eq!(row.label.variant, expected.variant);
-            expected.assert_met(&row.tally.decided(), copies as u64);
+            expected.assert_met(&row.tally, copies as u64);
         }
     }
 }

@@ -161,6 +161,7 @@ fn compare_rows(old: &Findings, new: &Findings, status: Status) -> (Vec<Objectio
     let (before, after) = (old.scores(), new.scores());
     let same_inputs = same_inputs(old, new);
     let same_setup = old.device == new.device && old.check.own == new.check.own;
+    let same_rules = old.rules == new.rules;
     let (mut objections, mut changes, mut compared) = (Vec::new(), Vec::new(), false);
     for score in &after {
         let Some(earlier) = row_like(score, &before, after.len()) else {
@@ -168,7 +169,8 @@ fn compare_rows(old: &Findings, new: &Findings, status: Status) -> (Vec<Objectio
             continue;
         };
         let varied = before.iter().any(|row| row.label == earlier.label && row.varies());
-        let pair = rows::Pair { old: earlier, new: score, same_inputs, same_setup, varied };
+        let pair =
+            rows::Pair { old: earlier, new: score, same_inputs, same_setup, varied, same_rules };
         objections.extend(pair.objection());
         changes.extend(pair.changes());
         compared = true;
@@ -183,6 +185,9 @@ fn compare_rows(old: &Findings, new: &Findings, status: Status) -> (Vec<Objectio
     }
     if !compared && status == Status::Measured {
         objections.push(undecided(new, "It has no limit, and no row in common with the baseline."));
+    }
+    if !same_rules {
+        changes.push("The baseline was scored by other rules: make a new one.".into());
     }
     if !same_inputs {
         changes.push(

@@ -14,6 +14,8 @@ pub struct Pair<'a> {
     /// Whether the subject varied in any of its rows in the baseline. If so, one of them that
     /// gave a single result may have done so by chance.
     pub varied: bool,
+    /// Whether both were scored by the same rules.
+    pub same_rules: bool,
 }
 
 impl Pair<'_> {
@@ -28,7 +30,7 @@ impl Pair<'_> {
             misses.push(Miss::failed(text, None));
         }
         let (before, after) = (self.old.tally.undecided, self.new.tally.undecided);
-        if after > before {
+        if after > before && !self.only_rules_changed() {
             let text =
                 format!("has {}, up from {}", counted(after, "undecided input"), count(before));
             misses.push(Miss::other(Status::Undecided, text));
@@ -41,6 +43,10 @@ impl Pair<'_> {
     pub fn changes(&self) -> Vec<String> {
         let (old, new) = (self.old, self.new);
         let mut changes = Vec::new();
+        if self.only_rules_changed() {
+            let name = new.label.name();
+            return vec![format!("{name} seems unchanged, so its figures were not compared.")];
+        }
         if !self.steady() {
             let name = new.label.name();
             return vec![format!(
@@ -84,6 +90,13 @@ impl Pair<'_> {
             && self.old.label.code == self.new.label.code
     }
 
+    /// Whether the rules have changed and nothing shows that the subject has, so that its figures
+    /// can be worse though it is not.
+    fn only_rules_changed(&self) -> bool {
+        let same_results = self.same_inputs && self.old.tally.digest == self.new.tally.digest;
+        !self.same_rules && (same_results || self.same_code())
+    }
+
     /// Whether a change is more than chance. A baseline that was not repeated vouches for no
     /// variation.
     fn steady(&self) -> bool {
@@ -102,7 +115,7 @@ impl Pair<'_> {
         let (old, new) = (&self.old.tally, &self.new.tally);
         let steady = self.steady();
         // With other inputs, the same code can show a larger error and be no worse.
-        if !self.same_inputs && self.same_code() {
+        if (!self.same_inputs && self.same_code()) || self.only_rules_changed() {
             return Vec::new();
         }
         if !(self.old.has_truth && self.new.has_truth) {
@@ -121,7 +134,9 @@ impl Pair<'_> {
             misses.push(Miss::failed("has only faults, and no error to measure".into(), None));
         }
         let comparable = steady && self.same_inputs;
-        let classes = Fault::ALL.map(|fault| (fault.deed(), &old[fault], &new[fault])).into_iter();
+        // The first rules did not count early infinities.
+        let classes = Fault::ALL.into_iter().filter(|&it| self.same_rules || it != Fault::EarlyInf);
+        let classes = classes.map(|fault| (self.new.deed(fault), &old[fault], &new[fault]));
         let bounds = (self.old.bound == self.new.bound).then_some((
             "breaks its documented bound",
             &old.breaches,
@@ -144,7 +159,22 @@ impl Pair<'_> {
             let text = more_errors(old, new).or_else(|| self.more_steps());
             misses.extend(text.map(|text| Miss::failed(text, None)));
         }
+        if self.may_be_new_rules() {
+            for miss in &mut misses {
+                miss.status = Status::Undecided;
+                miss.text +=
+                    ", which the new scoring rules and inputs may explain: make a new baseline";
+            }
+        }
         misses
+    }
+
+    /// Whether it is scored by other rules on other inputs, and what can be seen of its code is the
+    /// same.
+    fn may_be_new_rules(&self) -> bool {
+        let same_text =
+            self.old.label.code == self.new.label.code && self.old.name() == self.new.name();
+        !self.same_rules && !self.same_inputs && same_text
     }
 
     /// Whether a larger maximum may come from a new input alone, in code that may not have changed.
@@ -220,7 +250,8 @@ impl Pair<'_> {
 fn more_errors(old: &Tally, new: &Tally) -> Option<String> {
     // A fault counts as farther off than any step, so that curing one is no loss.
     let at_least = |tally: &Tally, bin: u8| {
-        let faults = Fault::ALL.map(|fault| tally[fault].count);
+        // An early infinity is among the measured results already.
+        let faults = Fault::ALL.map(|it| if it == Fault::EarlyInf { 0 } else { tally[it].count });
         tally.measured.steps.range(bin..).map(|(_, count)| count).chain(&faults).sum::<u64>()
     };
     let counts = (1..STEP_BINS as u8).map(|bin| (bin, at_least(old, bin), at_least(new, bin)));

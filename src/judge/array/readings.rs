@@ -21,7 +21,9 @@ impl Readings {
         label: &Label,
         rows: impl IntoIterator<Item = &'a Readings>,
     ) -> bool {
-        label.mode.flushes() || check.limits.allows(Fault::Flushed) || Self::show_flushing(rows)
+        label.mode.flushes()
+            || check.limits.allow.iter().any(|it| it.class == Fault::Flushed)
+            || Self::show_flushing(rows)
     }
 
     /// A lost term can look like a flush, but then it spoils ordinary results as badly.

@@ -7,10 +7,9 @@ use crate::judge::bench;
 use crate::subject::Tensor;
 
 pub const MOST_ROWS: usize = 48;
-/// Three metrics of the measured results, then three of those that may be flushes.
-pub const LANES: usize = 6;
+pub const METRICS: usize = Metric::ALL.len();
 pub const STEP_BINS: usize = 40;
-pub const FAULTS: usize = 7;
+pub const FAULTS: usize = 6;
 
 macro_rules! mirrored {
     ($(struct $name:ident { $($field:ident: $kind:ty),+ $(,)? })+) => {$(
@@ -23,14 +22,13 @@ macro_rules! mirrored {
 mirrored! {
     struct Ball { hi: f64, lo: f64, err: f64, kind: i32, padding: i32 }
     struct Bar { error: f64, input: [u64; 3], cut: f64 }
-    struct Batch { arguments: [u64; 3], first: u64, count: u64, bars: u64, results: [u64; MOST_ROWS] }
-    struct Nominee { input: [u64; 3], got: u64, lower: f64, upper: f64, index: u32, row: u16, lane: u16 }
-    struct Lead { tile: u32, row: u32, top: [u32; LANES] }
+    struct Batch { arguments: [u64; 3], first: u64, count: u64, flushing: u64, bars: u64, results: [u64; MOST_ROWS] }
+    struct Nominee { input: [u64; 3], got: u64, lower: f64, upper: f64, index: u32, row: u16, metric: u16 }
+    struct Lead { tile: u32, row: u32, top: [u32; METRICS] }
     struct List { items: u64, length: u64, capacity: u64 }
     struct Ledger {
         measured: u64,
         digest: u64,
-        maybe_error: u64,
         fractions: [u64; 3],
         wholes: [u64; 12],
         farthest: u64,
@@ -39,6 +37,7 @@ mirrored! {
         faults: [u64; FAULTS],
         undecided: u64,
         firsts: [u64; FAULTS],
+        at_nan: [u64; FAULTS],
     }
     struct Tally { batch: Batch, ledgers: u64, profiles: u64, unsettled: List, leads: List }
     struct Nominate { batch: Batch, leads: u64, lead_count: u64, contenders: List }
@@ -47,7 +46,7 @@ mirrored! {
 }
 
 impl Batch {
-    /// All but its bars.
+    /// All but its bars and its rows that flush.
     pub fn of(batch: &bench::Batch) -> Batch {
         fn addresses<const N: usize>(tensors: &[Tensor]) -> [u64; N] {
             std::array::from_fn(|index| tensors.get(index).map_or(0, |it| it.buffer.address()))
@@ -56,17 +55,9 @@ impl Batch {
             arguments: addresses(&batch.arguments),
             first: batch.first.unwrap_or(0),
             count: batch.indices.count(),
+            flushing: 0,
             bars: 0,
             results: addresses(&batch.results),
         }
     }
-}
-
-/// Whether a lane is of the results that may be flushes.
-pub fn is_in_doubt(lane: usize) -> bool {
-    lane >= Metric::ALL.len()
-}
-
-pub fn metric_of(lane: usize) -> Metric {
-    Metric::ALL[lane % Metric::ALL.len()]
 }

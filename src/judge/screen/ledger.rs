@@ -10,21 +10,10 @@ use crate::findings::{Example, Faults, Measured, Tally};
 use crate::judge::bench::Batch;
 use crate::judge::score::Target;
 
-const MAYBE_FLUSHED: usize = 5;
-
 /// In the order of `Fault` in `kernels/screen/verdict.cuh`.
 fn faults_of(tally: &mut Tally) -> [&mut Faults; FAULTS] {
-    let Tally {
-        flushed,
-        wrong_nan,
-        wrong_inf,
-        wrong_zero_sign,
-        breaches,
-        maybe_flushed,
-        maybe_breaches,
-        ..
-    } = tally;
-    [flushed, wrong_nan, wrong_inf, wrong_zero_sign, breaches, maybe_flushed, maybe_breaches]
+    let Tally { flushed, wrong_nan, wrong_inf, wrong_zero_sign, early_inf, breaches, .. } = tally;
+    [flushed, wrong_nan, wrong_inf, wrong_zero_sign, early_inf, breaches]
 }
 
 fn from_pieces(pieces: &[u64], bits_each: u32) -> Integer {
@@ -33,7 +22,14 @@ fn from_pieces(pieces: &[u64], bits_each: u32) -> Integer {
 
 impl Ledger {
     /// `batch` holds this ledger's row alone.
-    pub fn add_to(&self, tally: &mut Tally, function: &Function, batch: &Batch) -> Result<()> {
+    pub fn add_to(
+        &self,
+        tally: &mut Tally,
+        function: &Function,
+        batch: &Batch,
+        flushes: bool,
+    ) -> Result<()> {
+        let example = |slot| example(function, batch, slot, flushes);
         tally.inputs += batch.indices.count();
         tally.undecided += self.undecided;
         tally.misrounded += self.steps.iter().sum::<u64>();
@@ -44,9 +40,10 @@ impl Ledger {
             let slot = u64::from(!(self.firsts[kind] as u32));
             let earliest =
                 faults.first.as_ref().is_none_or(|first| batch.position(slot) < first.position);
-            let found = if earliest { example(function, batch, slot)? } else { None };
+            let found = if earliest { example(slot)? } else { None };
             let first = found.map(|(example, _)| example);
-            faults.merge(&Faults { count: self.faults[kind], first, ..Faults::default() });
+            let (count, at_nan) = (self.faults[kind], self.at_nan[kind] != 0);
+            faults.merge(&Faults { count, first, at_nan, ..Faults::default() });
             let sign_bit = function.input.sign_bit();
             for (sign, [largest, complement]) in
                 [0, sign_bit].into_iter().zip(self.spans[kind]).filter(|(_, span)| span[1] != 0)
@@ -55,26 +52,14 @@ impl Ledger {
                 faults.reach(function.input.decode(sign | (sign_bit - complement)));
             }
         }
-        let doubtful = self.faults[MAYBE_FLUSHED];
-        if let Some(first) = tally.maybe_flushed.first.clone().filter(|_| doubtful > 0) {
-            let (sum, steps) = (self.maybe_error.into(), [(1, doubtful)].into());
-            tally.maybe_measured.merge(&Measured {
-                count: doubtful,
-                sum,
-                max_steps: 1,
-                farthest: Some(first),
-                steps,
-                ..Measured::default()
-            });
-        }
-        self.add_measured(&mut tally.measured, function, batch)
+        self.add_measured(&mut tally.measured, batch, example)
     }
 
     fn add_measured(
         &self,
         measured: &mut Measured,
-        function: &Function,
         batch: &Batch,
+        example: impl Fn(u64) -> Result<Option<(Example, Option<u64>)>>,
     ) -> Result<()> {
         let mut steps = self.steps;
         steps[0] = self.measured - steps[1..].iter().sum::<u64>();
@@ -91,7 +76,7 @@ impl Ledger {
             .as_ref()
             .is_some_and(|held| most_steps > 0 && batch.position(slot) < held.position);
         if most_steps > measured.max_steps || (most_steps == measured.max_steps && earlier) {
-            match example(function, batch, slot)? {
+            match example(slot)? {
                 Some((example, steps)) if steps == Some(most_steps) => {
                     measured.offer_farthest(most_steps, &example)
                 }
@@ -114,11 +99,13 @@ fn example(
     function: &Function,
     batch: &Batch,
     slot: u64,
+    flushes: bool,
 ) -> Result<Option<(Example, Option<u64>)>> {
     let line = batch.table(function, slot..slot + 1)?;
     let (input, got) = (line.input(0), line.results[0][0]);
     Ok(Target::new(function, &input).and_then(|target| {
-        let steps = target.score(got)?.size.map(|size| size.steps);
-        Some((Example { position: line.positions[0], case: target.case(got) }, steps))
+        let score = target.score(got, flushes)?;
+        let example = Example { position: line.positions[0], case: target.case(&score) };
+        Some((example, score.size.map(|size| size.steps)))
     }))
 }

@@ -17,13 +17,13 @@ use rayon::prelude::*;
 
 use super::bench::Batch;
 use super::record::merged;
-use super::score::Target;
+use super::score::{Target, Terms};
 use crate::catalog::Function;
 use crate::device::{Buffer, Device, Kernel, Launch, Program};
 use crate::error::Result;
-use crate::findings::{Bound, Peak, Tally};
+use crate::findings::{Metric, Tally};
 use crate::format::from_high_word;
-use layout::{Bar, LANES, Lead, Ledger, Nominee, is_in_doubt, metric_of};
+use layout::{Bar, Lead, Ledger, METRICS, Nominee};
 
 /// How many unsettled results MPFR may be given, unless `--budget` says otherwise.
 pub const USUAL_BUDGET: u64 = 1 << 21;
@@ -36,7 +36,7 @@ const INPUTS_AT_ONCE: usize = 1 << 10;
 
 pub struct Screen<'a> {
     function: &'a Function,
-    bounds: Vec<Option<Bound>>,
+    terms: Vec<Terms>,
     tile: u32,
     tally: Kernel,
     nominate: Kernel,
@@ -72,26 +72,26 @@ impl<'a> Screen<'a> {
     /// `program` was built from [`source`], and batches hold at most `capacity` inputs.
     pub fn new(
         function: &'a Function,
-        bounds: Vec<Option<Bound>>,
+        terms: Vec<Terms>,
         device: &Device,
         program: &Program,
         capacity: u64,
         budget: u64,
     ) -> Result<Screen<'a>> {
-        let (rows, tile) = (bounds.len(), source::tile(device.is_gpu()));
+        let (rows, tile) = (terms.len(), source::tile(device.is_gpu()));
         let profiles =
             device.allocate((rows * size_of::<u32>()) << Tally::profile_bits(function.input))?;
         profiles.fill(0)?;
         let results = capacity * rows as u64;
         Ok(Screen {
             function,
-            bounds,
+            terms,
             tile,
             tally: program.kernel("tally")?,
             nominate: program.kernel("nominate")?,
             show: program.kernel("show")?,
             counters: device.allocate(LENGTHS_BYTES + rows * size_of::<Ledger>())?,
-            bars: device.allocate(rows * LANES * size_of::<Bar>())?,
+            bars: device.allocate(rows * METRICS * size_of::<Bar>())?,
             profiles,
             unsettled: device
                 .allocate(results.min(MOST_UNSETTLED) as usize * size_of::<Nominee>())?,
@@ -114,7 +114,7 @@ impl<'a> Screen<'a> {
     /// Does all but find the worst cases, and gives the tiles that may hold one.
     fn count(&mut self, batch: &Batch, tallies: &mut [Tally], for_real: bool) -> Result<Vec<Lead>> {
         self.counters.fill(0)?;
-        self.set_bars(tallies, &vec![0.0; tallies.len() * LANES])?;
+        self.set_bars(tallies, &vec![0.0; tallies.len() * METRICS])?;
         let mut unsettled = self.list::<Nominee>(Listed::Unsettled);
         if for_real {
             unsettled.capacity = unsettled.capacity.min(self.settling_budget);
@@ -133,7 +133,7 @@ impl<'a> Screen<'a> {
         for (row, (ledger, tally)) in
             bytemuck::cast_slice::<_, Ledger>(ledgers).iter().zip(&mut *tallies).enumerate()
         {
-            ledger.add_to(tally, self.function, &batch.of_row(row))?;
+            ledger.add_to(tally, self.function, &batch.of_row(row), self.terms[row].flushes)?;
         }
         let nominees: Vec<Nominee> = self.fetch(
             Listed::Unsettled,
@@ -167,14 +167,14 @@ impl<'a> Screen<'a> {
     /// Scores the unsettled results of each input.
     fn settle(&self, inputs: &[&[(u64, Nominee)]]) -> Vec<Tally> {
         let tries = if self.patience > 0 { usize::MAX } else { 1 };
-        let empty = || vec![Tally::default(); self.bounds.len()];
+        let empty = || vec![Tally::default(); self.terms.len()];
         let add_input = |mut tallies: Vec<Tally>, rows: &&[(u64, Nominee)]| {
             let input = self.input_of(&rows[0].1);
             let target = Target::in_tries(self.function, &input, tries);
             for (position, nominee) in *rows {
                 let (row, got) =
                     (usize::from(nominee.row), self.function.output.decode(nominee.got));
-                tallies[row].settle(target.as_ref(), got, *position, self.bounds[row].as_ref());
+                tallies[row].settle(target.as_ref(), got, *position, &self.terms[row]);
             }
             tallies
         };
@@ -200,32 +200,23 @@ impl<'a> Screen<'a> {
             .collect()
     }
 
-    fn set_bars(&self, tallies: &mut [Tally], cuts: &[f64]) -> Result<()> {
+    fn set_bars(&self, tallies: &[Tally], cuts: &[f64]) -> Result<()> {
+        let peaks = tallies.iter().flat_map(|tally| Metric::ALL.map(|it| &tally.measured[it]));
         let mut bars = Vec::new();
-        for (row, tally) in tallies.iter_mut().enumerate() {
-            for lane in 0..LANES {
-                let mut bar = Bar {
-                    error: bar_of(tally, lane),
-                    input: [0; 3],
-                    cut: cuts[row * LANES + lane],
-                };
-                let peak = tally.peak_in(lane);
-                for (bits, value) in bar.input.iter_mut().zip(
-                    peak.case
-                        .iter()
-                        .filter(|_| peak.error == bar.error)
-                        .flat_map(|case| &case.input),
-                ) {
-                    *bits = self.function.input.encode(value.0);
-                }
-                bars.push(bar);
+        for (peak, &cut) in peaks.zip(cuts) {
+            let mut bar = Bar { error: peak.at_most(), input: [0; 3], cut };
+            let case = peak.case.iter().filter(|_| peak.error == peak.at_most());
+            for (bits, value) in bar.input.iter_mut().zip(case.flat_map(|case| &case.input)) {
+                *bits = self.function.input.encode(value.0);
             }
+            bars.push(bar);
         }
         self.bars.write(&bars)
     }
 
     fn describe(&self, batch: &Batch) -> layout::Batch {
-        layout::Batch { bars: self.bars.address(), ..layout::Batch::of(batch) }
+        let flushing = self.terms.iter().rfold(0, |bits, row| bits << 1 | u64::from(row.flushes));
+        layout::Batch { bars: self.bars.address(), flushing, ..layout::Batch::of(batch) }
     }
 
     fn items(&self, which: Listed) -> &Buffer {
@@ -251,21 +242,5 @@ impl<'a> Screen<'a> {
         } else {
             self.items(which).slice(0, length as usize * size_of::<Item>()).read()
         }
-    }
-}
-
-impl Tally {
-    fn peak_in(&mut self, lane: usize) -> &mut Peak {
-        &mut self.group(is_in_doubt(lane))[metric_of(lane)]
-    }
-}
-
-/// The error that a result must reach to matter in a lane.
-fn bar_of(tally: &mut Tally, lane: usize) -> f64 {
-    // In a row with flushes, the results that may be flushes are flushes, and have no size.
-    if is_in_doubt(lane) && tally.flushed.count > 0 {
-        f64::INFINITY
-    } else {
-        tally.peak_in(lane).at_most()
     }
 }

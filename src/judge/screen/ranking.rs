@@ -1,31 +1,31 @@
-//! Finds each lane's worst case. Only errors that MPFR has confirmed ever raise a bar, so a
+//! Finds each metric's worst case. Only errors that MPFR has confirmed ever raise a bar, so a
 //! nominee cannot hide the true maximum behind it.
 
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::layout::{self, LANES, Lead, Nominee, is_in_doubt, metric_of};
+use super::layout::{self, Lead, METRICS, Nominee};
 use super::self_check::refuted;
-use super::{Listed, Screen, bar_of};
+use super::{Listed, Screen};
 use crate::device::Launch;
 use crate::error::Result;
-use crate::findings::Tally;
+use crate::findings::{Metric, Tally};
 use crate::format::{Format, from_high_word};
 use crate::judge::bench::Batch;
 use crate::judge::score::Target;
 
 /// The first look is only at results this close to the batch's largest bound.
 const NEAR_THE_TOP: f64 = 1.0 - 1.0 / 16_384.0;
-/// Ranked in each lane even when the budget is spent, so that a clear new maximum is not missed.
+/// Ranked in each metric even when the budget is spent, so that a clear new maximum is not missed.
 const ALWAYS_RANKED: usize = 4;
 /// Launches for one batch; only a vast plateau of near ties needs more than a few.
 const MOST_ROUNDS: usize = 96;
 
-/// A tile, and a bound in each lane on the results in it that have not been looked at.
+/// A tile, and a bound in each metric on the results in it that have not been looked at.
 struct Pending {
     lead: Lead,
-    tops: [f64; LANES],
+    tops: [f64; METRICS],
 }
 
 impl Screen<'_> {
@@ -41,22 +41,21 @@ impl Screen<'_> {
             .into_iter()
             .map(|lead| Pending { lead, tops: lead.top.map(from_high_word) })
             .collect();
-        let mut cuts = vec![0.0f64; tallies.len() * LANES];
+        let mut cuts = vec![0.0f64; tallies.len() * METRICS];
         for tile in &pending {
-            for (cut, top) in cuts[tile.lead.row as usize * LANES..].iter_mut().zip(tile.tops) {
+            for (cut, top) in cuts[tile.lead.row as usize * METRICS..].iter_mut().zip(tile.tops) {
                 *cut = cut.max(top * NEAR_THE_TOP);
             }
         }
         let mut at_once = usize::MAX;
         for _ in 0..MOST_ROUNDS {
-            let bars: Vec<_> = tallies
-                .iter_mut()
-                .flat_map(|tally| std::array::from_fn::<_, LANES, _>(|lane| bar_of(tally, lane)))
-                .collect();
+            let bars = |tally: &Tally| Metric::ALL.map(|metric| tally.measured[metric].at_most());
+            let bars: Vec<_> = tallies.iter().flat_map(bars).collect();
             let exceeds = |tile: &Pending, floors: &[f64]| {
-                let first = tile.lead.row as usize * LANES;
-                (0..LANES)
-                    .any(|lane| tile.tops[lane] > bars[first + lane].max(floors[first + lane]))
+                let first = tile.lead.row as usize * METRICS;
+                (0..METRICS).any(|metric| {
+                    tile.tops[metric] > bars[first + metric].max(floors[first + metric])
+                })
             };
             pending.retain(|tile| exceeds(tile, &bars));
             if pending.is_empty() {
@@ -78,14 +77,14 @@ impl Screen<'_> {
             for tile in visited {
                 tile.tops
                     .iter_mut()
-                    .zip(&cuts[tile.lead.row as usize * LANES..])
+                    .zip(&cuts[tile.lead.row as usize * METRICS..])
                     .for_each(|(top, &cut)| *top = top.min(cut));
             }
             at_once = at_once.saturating_mul(16);
         }
         for tile in pending {
-            for (lane, top) in tile.tops.into_iter().enumerate() {
-                tallies[tile.lead.row as usize].peak_in(lane).leave_unranked(top);
+            for (metric, top) in Metric::ALL.into_iter().zip(tile.tops) {
+                tallies[tile.lead.row as usize].measured[metric].leave_unranked(top);
             }
         }
         Ok(())
@@ -114,13 +113,14 @@ impl Screen<'_> {
         tallies: &mut [Tally],
     ) -> Result<()> {
         contenders.sort_unstable_by_key(|one| {
-            (one.row, one.lane, Reverse(one.upper.to_bits()), one.input, one.got)
+            (one.row, one.metric, Reverse(one.upper.to_bits()), one.input, one.got)
         });
-        for mut rest in contenders.chunk_by(|a, b| (a.row, a.lane) == (b.row, b.lane)) {
-            let (tally, lane) = (&mut tallies[usize::from(rest[0].row)], usize::from(rest[0].lane));
+        for mut rest in contenders.chunk_by(|a, b| (a.row, a.metric) == (b.row, b.metric)) {
+            let (tally, metric) =
+                (&mut tallies[usize::from(rest[0].row)], Metric::ALL[usize::from(rest[0].metric)]);
             let mut allowed = ALWAYS_RANKED;
             for group_size in (0..).map(|round| 1usize << (2 * round).min(14)) {
-                let peak = tally.peak_in(lane);
+                let peak = &mut tally.measured[metric];
                 let key = |one: &Nominee| {
                     one.input.map(|bits| Format::F64.encode(self.function.input.decode(bits)))
                 };
@@ -146,26 +146,25 @@ impl Screen<'_> {
     /// A tally that holds only the worst cases among `contenders`.
     fn confirm(&self, contenders: &[Nominee]) -> Result<Tally> {
         let add = |mut worst: Tally, one: &Nominee| {
-            let (input, lane) = (self.input_of(one), usize::from(one.lane));
-            let target = Target::new(self.function, &input);
-            let Some((target, score)) = target.as_ref().and_then(|target| {
-                Some((target, target.score(self.function.output.decode(one.got))?))
-            }) else {
-                worst.peak_in(lane).leave_unranked(one.upper);
+            let (input, metric) = (self.input_of(one), Metric::ALL[usize::from(one.metric)]);
+            let (target, got) =
+                (Target::new(self.function, &input), self.function.output.decode(one.got));
+            let flushes = self.terms[usize::from(one.row)].flushes;
+            let scored = target.as_ref().and_then(|it| Some((it, it.score(got, flushes)?)));
+            let Some((target, score)) = scored else {
+                worst.measured[metric].leave_unranked(one.upper);
                 return Ok(worst);
             };
-            let error = score.size.map(|size| size.errors[metric_of(lane) as usize]);
-            let upper = one.upper * (1.0 + 1e-9);
-            if score.in_doubt != is_in_doubt(lane)
-                || !error.is_some_and(|error| (one.lower * (1.0 - 1e-9)..=upper).contains(&error))
-            {
+            let error = score.size.map(|size| size.errors[metric as usize]);
+            let claimed = one.lower * (1.0 - 1e-9)..=one.upper * (1.0 + 1e-9);
+            if !error.is_some_and(|error| claimed.contains(&error)) {
                 let claim = format_args!(
                     "it put the error between {:e} and {:e}, and MPFR at {error:?}",
                     one.lower, one.upper
                 );
-                return Err(refuted(&target.case(score.got), claim));
+                return Err(refuted(&target.case(&score), claim));
             }
-            worst.offer(target, &score);
+            worst.offer(&score, || target.case(&score));
             Ok(worst)
         };
         contenders.par_iter().try_fold(Tally::default, add).try_reduce(

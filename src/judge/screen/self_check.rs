@@ -44,12 +44,13 @@ impl Screen<'_> {
         self.show.launch(Launch::new(count as u32, 32), &show)?;
         let balls: Vec<[Ball; 2]> = balls.read()?;
         let exact =
-            sample.table(function, 0..count)?.tally(function, &self.bounds, |line, target| {
-                let truth = &target.truth;
+            sample.table(function, 0..count)?.tally(function, &self.terms, |line, target| {
+                let truth = &target.answer.truth;
                 match balls[line].iter().find(|ball| !ball.holds(truth, function.output)) {
-                    Some(ball) => Err(refuted(
-                        &target.case(target.want),
-                        format_args!("{ball:?} misses {:.24e}", truth.value),
+                    Some(ball) => Err(cannot_run!(
+                        "{VOID} at {}: {ball:?} misses {:.24e}",
+                        shown(target.input.iter().copied().map(Value)),
+                        truth.value
                     )),
                     None => Ok(()),
                 }
@@ -80,13 +81,7 @@ impl Screen<'_> {
 }
 
 fn counts(tally: &Tally) -> Vec<u64> {
-    let others = [
-        tally.maybe_flushed.count,
-        tally.breaches.count,
-        tally.misrounded,
-        tally.measured.max_steps,
-        tally.digest,
-    ];
+    let others = [tally.breaches.count, tally.misrounded, tally.measured.max_steps, tally.digest];
     Fault::ALL
         .iter()
         .map(|&fault| tally[fault].count)

@@ -11,19 +11,16 @@ use super::stretch::{Find, LARGEST_MISS, Stretch};
 use crate::catalog::Function;
 use crate::device::Device;
 use crate::error::Result;
-use crate::findings::{Bound, Example, Metric, Tally};
+use crate::findings::{Metric, Tally};
 use crate::format::from_high_word;
 use crate::inputs::Ranges;
-use crate::judge::score::{Score, Target};
+use crate::judge::score::{Score, Target, Terms};
 use crate::subject::Subject;
-
-/// After every input that was counted in full.
-const POSITION: u64 = u64::MAX >> 11;
 
 pub struct Hunt<'a> {
     pub function: &'a Function,
     pub ranges: &'a Ranges,
-    pub bound: Option<Bound>,
+    pub terms: Terms,
     pub tally: &'a mut Tally,
     /// The inputs whose faults have been counted, since a search can come back to one.
     pub faults: HashSet<[u64; 3]>,
@@ -74,7 +71,7 @@ impl Hunt<'_> {
     }
 
     fn score(&mut self, stretches: &[Stretch], finds: &[Find]) -> Vec<Lead> {
-        let function = self.function;
+        let (function, flushes) = (self.function, self.terms.flushes);
         let inputs: Vec<_> = stretches
             .iter()
             .zip(finds)
@@ -82,7 +79,7 @@ impl Hunt<'_> {
             .collect();
         let scored = inputs.par_iter().zip(finds).map(|(input, find)| {
             let target = Target::new(function, input)?;
-            Some((target.score(function.output.decode(find.got))?, target))
+            Some((target.score(function.output.decode(find.got), flushes)?, target))
         });
         let mut leads = Vec::new();
         for ((scored, stretch), find) in
@@ -129,25 +126,10 @@ impl Hunt<'_> {
 
     /// Keeps what is worst about a score. Only faults are counted: the nominees are no fair sample.
     pub fn note(&mut self, target: &Target, score: &Score) {
-        let breach = score
-            .size
-            .zip(self.bound.as_ref())
-            .is_some_and(|(size, bound)| size.breaks(bound, target.input));
-        let case = || target.case(score.got);
-        if (score.fault.is_some() || breach)
+        let case = target.case(score);
+        let is_new = (score.fault.is_some() || self.terms.is_breached(target, score))
             && self.faults.len() < 1 << 20
-            && self.faults.insert(case().key())
-        {
-            self.tally.record_faults(target, score, POSITION, self.bound.as_ref());
-        }
-        if let Some(size) = score.size {
-            self.tally.offer(target, score);
-            self.tally.raise_profile_at(target, score);
-            if size.steps > self.tally.group(score.in_doubt).max_steps {
-                self.tally
-                    .group(score.in_doubt)
-                    .offer_farthest(size.steps, &Example { position: POSITION, case: case() });
-            }
-        }
+            && self.faults.insert(case.key());
+        self.tally.note(target, score, &case, &self.terms, is_new);
     }
 }

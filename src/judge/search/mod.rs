@@ -45,7 +45,7 @@ pub fn search(
         let mut hunt = Hunt {
             function,
             ranges,
-            bound: row.bound.clone(),
+            terms: row.terms.clone(),
             tally,
             faults: HashSet::new(),
             stretches: 0,
@@ -116,7 +116,8 @@ fn share_worst_cases(bench: &mut Bench, hunts: &mut [Hunt]) -> Result<()> {
         .filter_map(|(line, input)| Some((line, Target::new(function, input)?)))
     {
         for (hunt, results) in hunts.iter_mut().zip(&table.results) {
-            target.score(results[line]).into_iter().for_each(|score| hunt.note(&target, &score));
+            let score = target.score(results[line], hunt.terms.flushes);
+            score.into_iter().for_each(|score| hunt.note(&target, &score));
         }
     }
     Ok(())

@@ -37,7 +37,7 @@ fn site() -> impl Strategy<Value = (Function, Site)> {
 /// The true error of `got` at a step of the stretch.
 fn error(function: &Function, stretch: &Stretch, step: u32, got: f64) -> f64 {
     let input = stretch.input(function, step);
-    Target::new(function, &input).unwrap().score(got).unwrap().size.unwrap().errors[0]
+    Target::new(function, &input).unwrap().score(got, false).unwrap().size.unwrap().errors[0]
 }
 
 #[test]
@@ -62,7 +62,7 @@ proptest! {
         let stretch = Stretch::fitted(&function, &Ranges::default(), &site);
         for step in shares.map(|share| share % stretch.length).into_iter().filter(|_| stretch.length > 1) {
             let input = stretch.input(&function, step);
-            let want = Target::new(&function, &input).unwrap().want;
+            let want = Target::new(&function, &input).unwrap().answer.want;
             let (claimed, exact) = (stretch.error(want, step).abs(), error(&function, &stretch, step, want));
             prop_assert!((claimed - exact).abs() < 1e-4, "{} at {:?}: {} against {}", function.name, input, claimed, exact);
         }

@@ -36,7 +36,7 @@ fn fitted_runs_change_nothing(device: DeviceChoice, names: &[&str], streams: &[S
                 .unwrap()
                 .build(&trial.device, Vec::new())
                 .unwrap();
-            let bounds: Vec<_> = rows.iter().map(|row| row.bound.clone()).collect();
+            let bounds: Vec<_> = rows.iter().map(|row| row.terms.bound.clone()).collect();
             let source = screen::source(&trial.function, &bounds, on_gpu)?;
             let programs = [source.clone(), without_fitted_runs(source)]
                 .map(|source| trial.device.compile(&source).unwrap());

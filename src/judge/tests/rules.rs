@@ -4,7 +4,9 @@ use crate::catalog::Function;
 use crate::error::Error;
 use crate::findings::{Fault, Tally};
 use crate::format::{Format, Value, power_of_two};
+use crate::judge::flushing::Evidence;
 use crate::judge::mpfr_alone::Table;
+use crate::judge::score::{Target, Terms};
 
 const INFINITY: f64 = f64::INFINITY;
 const MAX: f64 = f32::MAX as f64;
@@ -12,8 +14,8 @@ const NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const TINY: f64 = NORMAL / 8_388_608.0;
 const STEP: f64 = f32::EPSILON as f64;
 
-/// Each line is the arguments, then the result.
-fn counted(name: &str, lines: &[&[f64]]) -> Tally {
+/// Each line is the arguments, then the result. The lines show whether the row flushes.
+fn tally(name: &str, lines: &[&[f64]]) -> Tally {
     let function = Function::resolve(name, Format::F32).unwrap();
     let column = |index: usize| lines.iter().map(|line| line[index]).collect();
     let arguments = (0..function.arity).map(column).collect();
@@ -22,11 +24,16 @@ fn counted(name: &str, lines: &[&[f64]]) -> Tally {
         results: vec![column(function.arity)],
         positions: (0..lines.len() as u64).collect(),
     };
-    table.tally(&function, &[None], |_, _| Ok::<_, Error>(())).unwrap().remove(0)
+    let terms = Terms { bound: None, flushes: Evidence::of_table(&function, &table)[0].flushes() };
+    table.tally(&function, &[terms], |_, _| Ok::<_, Error>(())).unwrap().remove(0)
 }
 
-fn tally(name: &str, lines: &[&[f64]]) -> Tally {
-    counted(name, lines).decided()
+/// As [`verdict`], in a row that is known to flush.
+fn verdict_if_flushing(name: &str, line: &[f64]) -> (Option<Fault>, Option<u64>) {
+    let function = Function::resolve(name, Format::F32).unwrap();
+    let (input, got) = line.split_at(function.arity);
+    let score = Target::new(&function, input).unwrap().score(got[0], true).unwrap();
+    (score.fault, score.size.map(|size| size.steps))
 }
 
 /// The class of one result, and its ULP and steps if it was measured.
@@ -86,9 +93,48 @@ fn one_step_is_a_flush_only_beside_other_flushes() {
     let (one_step, flush): (&[f64], &[f64]) = (&[NORMAL, STEP, 0.0], &[NORMAL, 0.5, 0.0]);
     assert_eq!(verdict("mul", one_step), (None, Some((1.0, 1))));
     assert_eq!(verdict("add", &[NORMAL * 2.0, 2.0 * TINY, NORMAL * 2.0]), (None, Some((1.0, 1))));
-    let mut merged = counted("mul", &[one_step]);
-    merged.merge(&counted("mul", &[flush]));
-    assert_eq!((merged.decided().flushed.count, merged.decided().measured.count), (2, 0));
+    let both = tally("mul", &[one_step, flush]);
+    assert_eq!((both.flushed.count, both.measured.count), (2, 0));
+}
+
+#[test]
+fn a_row_that_flushes_is_measured_against_the_nearer_reading() {
+    let (subnormal, flushed) = (NORMAL / 2.0, Some(Fault::Flushed));
+    let line = |got| [subnormal, power_of_two(127), 1.0, got];
+    assert_eq!(verdict_if_flushing("fma", &line(1.0)), (flushed, None));
+    assert_eq!(verdict_if_flushing("fma", &line(1.0 + 3.0 * STEP)), (flushed, Some(3)));
+    assert_eq!(verdict_if_flushing("fma", &line(2.0 - 3.0 * STEP)), (None, Some(3)));
+    assert_eq!(verdict_if_flushing("fma", &line(f64::NAN)), (Some(Fault::WrongNan), None));
+    // With no other sign of flushing, a result near that for flushed inputs is an error.
+    assert_eq!(verdict("fma", &line(1.0 + 3.0 * STEP)).0, None);
+}
+
+#[test]
+fn a_row_that_flushes_may_flush_any_subnormal_to_either_zero() {
+    let (subnormal, flushed) = (NORMAL / 2.0, (Some(Fault::Flushed), None));
+    // The input, and then the result for it.
+    assert_eq!(verdict_if_flushing("fma", &[subnormal, 8.0, -TINY, 0.0]), flushed);
+    assert_eq!(verdict_if_flushing("div", &[1.0, -subnormal, INFINITY]), flushed);
+    assert_eq!(verdict_if_flushing("div", &[subnormal, subnormal, INFINITY]), flushed);
+    assert_eq!(verdict_if_flushing("mul", &[-NORMAL, NORMAL, 0.0]), flushed);
+    assert_eq!(verdict_if_flushing("mul", &[-0.0, 1.0, 0.0]), (Some(Fault::WrongZeroSign), None));
+}
+
+#[test]
+fn real_numbers_have_one_zero_and_no_infinite_input() {
+    let is_right = |name, line: &[f64]| tally(name, &[line]).misrounded == 0;
+    assert!(is_right("exp(x)-1", &[-0.0, -0.0]) && is_right("exp(x)-1", &[-0.0, 0.0]));
+    assert!(is_right("gelu", &[-100.0, 0.0]) && !is_right("expm1", &[-0.0, 0.0]));
+    assert!(is_right("gelu", &[INFINITY, f64::NAN]) && is_right("gelu", &[INFINITY, INFINITY]));
+    assert!(!is_right("gelu", &[MAX, f64::NAN]) && !is_right("exp", &[INFINITY, f64::NAN]));
+}
+
+#[test]
+fn the_larger_of_two_zeros_is_either() {
+    for name in ["fmax", "fmin"] {
+        assert_eq!(tally(name, &[&[0.0, -0.0, 0.0], &[0.0, -0.0, -0.0]]).misrounded, 0);
+    }
+    assert_eq!(verdict("fmax", &[-0.0, -1.0, 0.0]), (Some(Fault::WrongZeroSign), None));
 }
 
 #[test]
@@ -110,7 +156,7 @@ fn infinities_are_wrong_away_from_the_overflow_edge() {
 
 #[test]
 fn the_overflow_edge_is_measured_to_the_true_value() {
-    assert_eq!(verdict("mul", &[MAX, 1.0, INFINITY]), (None, Some((1.0, 1))));
+    assert_eq!(verdict("mul", &[MAX, 1.0, INFINITY]), (Some(Fault::EarlyInf), Some((1.0, 1))));
     let saturated = 8_388_609;
     assert_eq!(
         verdict("mul", &[power_of_two(127), 3.0, MAX]),

@@ -46,7 +46,7 @@ fn a_screen_that_lies_voids_the_run() {
     let row = Contestant {
         label: Label::default(),
         producer: Producer::Recorded(Column::new(Format::F32, column).into()),
-        bound: None,
+        terms: Default::default(),
         failure: None,
     };
     let mut source = screen::source(&trial.function, &[None], false).unwrap();
@@ -106,7 +106,7 @@ proptest! {
         let mut planted = clean.clone();
         planted[at] = Format::F32.at_rank(Format::F32.rank(clean[at]) + if up { 1 } else { -1 });
         let tallies = trial.tallies(&stream, &[clean, planted], true)?;
-        let [clean, planted] = [0, 1].map(|row| tallies[row].decided());
+        let [clean, planted] = [0, 1].map(|row| tallies[row].clone());
         prop_assert_eq!((clean.misrounded, planted.misrounded, planted.measured.max_steps), (0, 1, 1));
         prop_assert_eq!(planted.measured.ulp.case.unwrap().input[0].0, inputs[at][0]);
         prop_assert_ne!(clean.digest, planted.digest);

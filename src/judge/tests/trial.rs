@@ -1,6 +1,7 @@
 //! Spoils right results, and tallies them with and without the screen.
 
 use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::catalog::Function;
@@ -11,7 +12,7 @@ use crate::findings::{Label, Tally, Vendor};
 use crate::format::{Column, Format};
 use crate::inputs::{Generator, Indices, Part, Request, Stream};
 use crate::judge::bench::{Bench, Contestant, Producer};
-use crate::judge::score::Target;
+use crate::judge::score::{Target, Terms};
 use crate::judge::{screen, sweep::sweep};
 
 pub const FORMULAS: [&str; 26] = [
@@ -47,7 +48,7 @@ pub struct Trial {
     pub check: Check,
     pub function: Function,
     pub device: Device,
-    /// Of this many results, up to eight are spoiled.
+    /// Of this many results, up to nine are spoiled.
     pub rarity: u32,
     /// How far the screen's mean may be from MPFR's, in ULP.
     pub mean_within: f64,
@@ -66,14 +67,13 @@ impl Trial {
     }
 
     pub fn want(&self, input: &[f64]) -> f64 {
-        Target::new(&self.function, input).map_or(0.0, |target| target.want)
+        Target::new(&self.function, input).map_or(0.0, |target| target.answer.want)
     }
 
     /// Whether MPFR can score any result at this input.
     pub fn is_settled(&self, input: &[f64]) -> bool {
-        let flushed = self.function.flushed(input);
-        self.function.evaluate(input).is_some_and(|truth| truth.binade_known)
-            && (flushed == input || self.function.evaluate(&flushed).is_some())
+        let mut readings = self.function.flushings(input).into_iter().chain([input.to_vec()]);
+        readings.all(|input| self.function.evaluate(&input).is_some_and(|truth| truth.binade_known))
     }
 
     fn name(&self) -> String {
@@ -114,17 +114,20 @@ impl Trial {
     /// A result that is a step or two off, or if `flushes` has a fault of any kind; or a right one.
     fn spoiled(&self, input: &[f64], flushes: bool, random: &mut ChaCha8Rng) -> f64 {
         let (format, want) = (self.function.output, self.want(input));
+        let flushed =
+            self.function.flushings(input).choose(random).map_or(want, |it| self.want(it));
         let stepped =
-            |steps: i64| {
+            |want: f64, steps: i64| {
                 format.at_rank(format.rank(want).saturating_add(steps).clamp(
                     format.rank(-format.max_finite()) - 1,
                     format.rank(format.max_finite()) + 1,
                 ))
             };
         format.nearest(match random.random_range(0..self.rarity) {
-            0..4 => stepped(random.random_range(-2..=2)),
-            4 if flushes => stepped(random.random_range(-300..=300)),
-            5 if flushes => self.want(&self.function.flushed(input)),
+            0..4 => stepped(want, random.random_range(-2..=2)),
+            4 if flushes => stepped(want, random.random_range(-300..=300)),
+            5 if flushes => flushed,
+            8 if flushes => stepped(flushed, random.random_range(-3..=3)),
             6 if flushes => [0.0, -0.0, f64::NAN, f64::INFINITY, -format.max_finite(), -want]
                 [random.random_range(0..6)],
             7 if flushes => format.decode(random.random::<u64>() >> (64 - format.width())),
@@ -140,10 +143,14 @@ impl Trial {
     ) -> Result<Vec<Tally>> {
         // The last variant's bound is an intrinsic's where there is one, and those have pieces.
         let variants = [self.function.variants.first(), self.function.variants.last()];
-        let row = |(column, variant): (&Vec<f64>, _)| Contestant {
+        let variants = [(variants[0], false), (variants[1], true), (variants[1], false)];
+        let row = |(column, (variant, flushes)): (&Vec<f64>, _)| Contestant {
             label: Label::default(),
             producer: Producer::Recorded(Column::new(self.function.output, column.clone()).into()),
-            bound: self.function.bound(Vendor::Cuda, variant, Mode::Default),
+            terms: Terms {
+                bound: self.function.bound(Vendor::Cuda, variant, Mode::Default),
+                flushes,
+            },
             failure: None,
         };
         let mut bench = Bench::new(
@@ -159,10 +166,11 @@ impl Trial {
         Ok(sweep(&self.check, &mut bench, &parts, program.as_ref(), &())?.tallies)
     }
 
-    /// One row is off by a step or two, and the other has faults of every kind.
+    /// One row is off by a step or two, and the others have faults of every kind. The second
+    /// is taken to flush.
     pub fn assert_agreement(&self, stream: &Stream, inputs: &[Vec<f64>]) {
         let mut random = ChaCha8Rng::seed_from_u64(self.check.seed);
-        let results = [false, true].map(|flushes| {
+        let results = [false, true, true].map(|flushes| {
             inputs.iter().map(|input| self.spoiled(input, flushes, &mut random)).collect()
         });
         let name = self.name();
@@ -177,7 +185,7 @@ impl Trial {
 
     pub fn assert_same_tally(&self, found: &Tally, expected: &Tally) {
         let name = self.name();
-        let [mut found, mut expected] = [found.decided(), expected.decided()];
+        let [mut found, mut expected] = [found.clone(), expected.clone()];
         let mean = expected.measured.mean_ulp();
         assert!(
             (found.measured.mean_ulp() - mean).abs() <= self.mean_within.max(1e-15 * mean),

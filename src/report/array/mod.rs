@@ -125,7 +125,7 @@ fn reproducer(findings: &Findings, row: &Row) -> Option<String> {
 }
 
 fn example(output: Output) -> Example {
-    let case = findings::Case { input: Vec::new(), got: output.got, want: output.want };
+    let case = findings::Case { input: Vec::new(), got: output.got, want: output.want, call: None };
     Example { position: output.index, case }
 }
 

@@ -10,18 +10,15 @@ pub fn of(results: &Elementwise, row: &Row, score: &Score) -> Vec<String> {
     let pattern =
         double_rounding(results, tally).or_else(|| lost_bits(results.format, &tally.measured));
     let quirks = row.quirks.iter().filter_map(|it| quirk(it, score));
-    flushed_input(results.input_format, tally).into_iter().chain(pattern).chain(quirks).collect()
-}
-
-/// An inexact result for a flushed input is measured against the true value, and can hide every
-/// other error behind its own.
-fn flushed_input(format: Format, tally: &Tally) -> Option<String> {
-    let worst = tally.measured.ulp.case.as_ref()?;
-    let is_subnormal = worst.input.iter().any(|value| format.is_subnormal(value.0));
-    (is_subnormal && tally.flushed.count > 0 && tally.measured.max_steps > 1_000).then(|| {
-        "Its largest error is at a subnormal input; --range shows the error where your values lie."
-            .into()
-    })
+    let lost = (score.loses_tiny_results && tally.flushed.count > 0).then(|| {
+        "Its zeros look like cancellation or an overflow inside, and not like flushing.".to_owned()
+    });
+    let varies = score.cases().iter().any(|(.., case)| case.call.is_some()).then(|| {
+        "Its result for an input depends on the call: on its length, on the input's place in it, \
+         or on earlier calls."
+            .to_owned()
+    });
+    lost.into_iter().chain(varies).chain(pattern).chain(quirks).collect()
 }
 
 fn quirk(quirk: &Quirk, score: &Score) -> Option<String> {
@@ -30,6 +27,7 @@ fn quirk(quirk: &Quirk, score: &Score) -> Option<String> {
         // Any function that is one step off now and then misses some.
         QuirkKind::LostExactness if score.tally.measured.max_steps <= 1 => None,
         QuirkKind::LostExactness => Some(format!("It misses exact results ({example}).")),
+        QuirkKind::FlushChangesSign if score.loses_tiny_results => None,
         QuirkKind::FlushChangesSign => Some(format!("Flushing changes a sign ({example}).")),
     }
 }

@@ -1,7 +1,8 @@
 //! The account of `--at`.
 
 use super::{sentences, summary};
-use crate::findings::{Elementwise, Explained, Fault, Findings, Reading, Row};
+use crate::findings::{Case, Elementwise, Explained, Fault, Findings, Reading, Row};
+use crate::format::Format;
 use crate::lists::distinct;
 use crate::report::number::{self, counted, list, short, short_count};
 use crate::report::{Sentence, Table};
@@ -60,7 +61,9 @@ pub fn sentences(results: &Elementwise, account: &Explained, findings: &Findings
     let mut told = vec![Sentence::new(format!("At {input}, {function} is {truth}{rounded}."))];
     let rows = results.rows.iter().zip(&account.readings);
     let remarks: Vec<_> = rows
-        .filter_map(|(row, reading)| Some((row.label.name(), remark(row, reading, account)?)))
+        .filter_map(|(row, reading)| {
+            Some((row.label.name(), remark(row, reading, account, results.format)?))
+        })
         .collect();
     for remark in distinct(remarks.iter().map(|(_, remark)| remark)) {
         let names = list(remarks.iter().filter(|other| other.1 == *remark).map(|other| &other.0));
@@ -74,17 +77,29 @@ pub fn sentences(results: &Elementwise, account: &Explained, findings: &Findings
 }
 
 /// What the table does not say of a result that is not the correct one.
-fn remark(row: &Row, reading: &Reading, account: &Explained) -> Option<Sentence> {
-    reading.want.filter(|&want| want != reading.got)?;
+fn remark(row: &Row, reading: &Reading, account: &Explained, format: Format) -> Option<Sentence> {
+    let want = reading.want?;
+    if let Some(Case { got, call: Some(length), .. }) =
+        in_another_call(row).filter(|it| it.got != reading.got)
+    {
+        let (got, call) = (number::value(format, *got), counted(*length, "input"));
+        return Some(Sentence::new(format!("in a call of {call} it gives {got}.")));
+    }
+    if want == reading.got {
+        return None;
+    }
+    let left = reading.ulp_if_flushed.map(|ulp| format!(", with an error of {} ULP", short(ulp)));
+    let left = left.unwrap_or_default();
     let mut text = vec![match (reading.fault, reading.ulp) {
         (Some(Fault::Flushed), Some(ulp)) => format!(
-            "two readings, either a subnormal flushed to zero, or a rounding error of {} ULP. Over \
-             many inputs, a result one step off counts as flushed only in a row with other flushes.",
+            "two readings, either a subnormal flushed to zero{left}, or an error of {} ULP. Over \
+             many inputs, it counts as flushed only in a row with other flushes.",
             short(ulp)
         ),
-        (Some(Fault::Flushed), None) => {
-            "a subnormal input or result was flushed to zero.".to_owned()
+        (Some(Fault::Flushed), None) if reading.got.0 == 0.0 => {
+            format!("a zero that a flushed subnormal would explain{left}.")
         }
+        (Some(Fault::Flushed), None) => format!("a subnormal input was taken as zero{left}."),
         (Some(Fault::WrongNan), _) if reading.got.0.is_nan() => {
             "NaN in place of a number.".to_owned()
         }
@@ -98,7 +113,7 @@ fn remark(row: &Row, reading: &Reading, account: &Explained) -> Option<Sentence>
     if let Some(bound) = row.bound.as_ref().filter(|_| reading.fault.is_none()) {
         let place = match bound.at(&input) {
             None => "promises nothing here",
-            Some(_) if row.tally.decided().breaches.count > 0 => "is broken here",
+            Some(_) if row.tally.breaches.count > 0 => "is broken here",
             Some(_) => "allows that",
         };
         text.push(format!("Its documented bound ({}) {place}.", bound.text));
@@ -106,4 +121,10 @@ fn remark(row: &Row, reading: &Reading, account: &Explained) -> Option<Sentence>
     text.extend(sentences::causes(row));
     let sentence = Sentence::new(text.join(" "));
     Some(sentence.with_code(&row.label.reproducer_at(&account.input).unwrap_or_default()))
+}
+
+/// The gravest result that a row gave in a call of another length.
+fn in_another_call(row: &Row) -> Option<&Case> {
+    let faults = Fault::ALL.iter().filter_map(|&it| Some(&row.tally[it].first.as_ref()?.case));
+    faults.chain(&row.tally.measured.ulp.case).find(|case| case.call.is_some())
 }

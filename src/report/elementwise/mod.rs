@@ -10,27 +10,19 @@ mod summary;
 
 use super::{Command, Plot, Sentence, Sheet, Table, View};
 use crate::device::DeviceChoice;
-use crate::findings::{Elementwise, Findings, Label, Row, Speed, Tally, Timing};
+use crate::findings::{Elementwise, Fault, Findings, Label, Row, Speed, Timing};
 use crate::gate::Score;
 
-/// A row with its tally decided.
-struct Judged<'a> {
-    row: &'a Row,
-    tally: Tally,
-}
+/// The classes of wrong NaNs, infinities and zeros, the gravest first.
+const WRONG: [Fault; 4] = [Fault::WrongNan, Fault::WrongInf, Fault::EarlyInf, Fault::WrongZeroSign];
 
-impl Judged<'_> {
-    /// How many results are wrong NaNs, infinities or zeros.
+impl Row {
     fn wrong(&self) -> u64 {
-        self.tally.wrong_nan.count + self.tally.wrong_inf.count + self.tally.wrong_zero_sign.count
+        WRONG.iter().map(|&fault| self.tally[fault].count).sum()
     }
 }
 
 impl Elementwise {
-    fn judged(&self) -> Vec<Judged<'_>> {
-        self.rows.iter().map(|row| Judged { row, tally: row.tally.decided() }).collect()
-    }
-
     /// An earlier row that ran the same code to the same results.
     fn twin_of(&self, row: &Row) -> Option<&Label> {
         let mut earlier = self.rows.iter().take_while(|&other| !std::ptr::eq(other, row));
@@ -89,15 +81,21 @@ impl View for Elementwise {
     }
 
     fn scores(&self, findings: &Findings) -> Vec<Score> {
-        let score = |Judged { row, tally }| Score {
+        let score = |row: &Row| Score {
+            loses_tiny_results: row.loses_tiny_results,
             input_format: Some(self.input_format),
             bound: row.bound.as_ref().map(|bound| bound.text.clone()),
             bound_is_idle: row.bound_is_idle,
             repeat: row.repeat,
             time: row.speed.map(|speed| speed.per_call()),
             streaming: row.speed.map(|speed| speed.streaming),
-            ..Score::new(&row.label, Command::of_row(findings, &row.label), self.format, tally)
+            ..Score::new(
+                &row.label,
+                Command::of_row(findings, &row.label),
+                self.format,
+                row.tally.clone(),
+            )
         };
-        self.judged().into_iter().map(score).collect()
+        self.rows.iter().map(score).collect()
     }
 }

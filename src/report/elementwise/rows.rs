@@ -1,7 +1,6 @@
 //! The table and the CSV.
 
-use super::Judged;
-use crate::findings::{Elementwise, Findings, Timing};
+use crate::findings::{Case, Elementwise, Findings, Row, Timing};
 use crate::gate::Score;
 use crate::report::number::{count, percent, short, short_count, timing};
 use crate::report::{Sheet, Table};
@@ -17,6 +16,7 @@ pub fn table(results: &Elementwise, findings: &Findings) -> Table {
         ">flushed",
         ">wrong\nNaN",
         ">wrong\ninf",
+        ">early\ninf",
         ">wrong\n±0",
         ">unde-\ncided",
         ">results\n/ runs",
@@ -28,7 +28,7 @@ pub fn table(results: &Elementwise, findings: &Findings) -> Table {
         ">max\nrelative?",
         &format!(">{unit}/call\nstreaming?"),
     ]);
-    for Judged { row, tally } in results.judged() {
+    for row @ Row { tally, .. } in &results.rows {
         let measured = |text: String| if tally.measured.count > 0 { text } else { "-".into() };
 
         let varies = row.repeat.filter(|repeat| repeat.distinct > 1);
@@ -41,6 +41,7 @@ pub fn table(results: &Elementwise, findings: &Findings) -> Table {
             any(tally.flushed.count),
             any(tally.wrong_nan.count),
             any(tally.wrong_inf.count),
+            any(tally.early_inf.count),
             any(tally.wrong_zero_sign.count),
             any(tally.undecided),
             varies.map(|repeat| format!("{}/{}", repeat.distinct, repeat.runs)).unwrap_or_default(),
@@ -62,16 +63,16 @@ pub fn brief(results: &Elementwise, findings: &Findings) -> Table {
     let mut table = table(results, findings);
     let column =
         |title| table.columns.iter().position(|column| column.title == title).unwrap_or_default();
-    let [nan, inf, zero, bound] =
-        ["wrong\nNaN", "wrong\ninf", "wrong\n±0", "documented"].map(column);
+    let [nan, inf, early, zero, bound] =
+        ["wrong\nNaN", "wrong\ninf", "early\ninf", "wrong\n±0", "documented"].map(column);
     table.columns[nan].title = "wrong\nNaN,∞,0".into();
     (table.columns[bound].title, table.columns[bound].spare) = ("documented\nbound".into(), false);
-    for (cells, judged) in table.rows.iter_mut().zip(results.judged()) {
-        cells[nan] = any(judged.wrong());
-        (cells[inf], cells[zero]) = Default::default();
+    for (cells, row) in table.rows.iter_mut().zip(&results.rows) {
+        cells[nan] = any(row.wrong());
+        (cells[inf], cells[early], cells[zero]) = Default::default();
         if cells[bound].len() > SHORT_BOUND {
-            let unbroken = if judged.row.bound_is_idle { "untested" } else { "kept" };
-            cells[bound] = if judged.tally.breaches.count > 0 { "BROKEN" } else { unbroken }.into();
+            let unbroken = if row.bound_is_idle { "untested" } else { "kept" };
+            cells[bound] = if row.tally.breaches.count > 0 { "BROKEN" } else { unbroken }.into();
         }
     }
     table
@@ -84,9 +85,14 @@ fn any(count: u64) -> String {
 
 pub fn sheet(results: &Elementwise, findings: &Findings) -> Sheet {
     let mut sheet = Sheet::default();
-    for Judged { row, tally } in results.judged() {
+    for (index, row @ Row { tally, .. }) in results.rows.iter().enumerate() {
         let (measured, speed) = (&tally.measured, row.speed);
-        let worst = measured.ulp.case.as_ref();
+        // The one input of `--at` is the worst, whatever its class.
+        let explained = results.explained.as_ref().map(|account| {
+            let (input, reading) = (account.input.clone(), &account.readings[index]);
+            reading.want.map(|want| Case { input, got: reading.got, want, call: None })
+        });
+        let worst = measured.ulp.case.as_ref().or(explained.as_ref().and_then(Option::as_ref));
         let argument = |index: usize| worst.and_then(|case| case.input.get(index).copied());
         let cells = [
             ("inputs", tally.inputs.into()),
@@ -118,6 +124,7 @@ pub fn sheet(results: &Elementwise, findings: &Findings) -> Sheet {
             ("documented", row.bound.as_ref().map(|bound| bound.text.as_str()).into()),
             ("breaches", row.bound.as_ref().map(|_| tally.breaches.count).into()),
             ("digest", format!("{:#018x}", tally.digest).into()),
+            ("early_inf", tally.early_inf.count.into()),
         ];
         sheet.push(findings, &row.label, cells);
     }

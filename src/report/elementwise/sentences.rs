@@ -2,15 +2,14 @@
 
 use std::ptr::eq as same_row;
 
-use super::diagnosis;
 use super::profile::{calm_range, extent};
+use super::{WRONG, diagnosis};
 use crate::device::Mode;
-use crate::findings::{Case, Elementwise, Fault, Findings, QuirkKind, Row};
+use crate::findings::{Case, Elementwise, Fault, Findings, Measured, QuirkKind, Row};
 use crate::gate::{Score, Status, Verdict};
 use crate::report::number::{count, counted, list, percent, short};
 use crate::report::{Sentence, View};
 
-const WRONG: [Fault; 3] = [Fault::WrongNan, Fault::WrongInf, Fault::WrongZeroSign];
 /// Past this many rows, the table says it better.
 const MOST_ROWS: usize = 8;
 
@@ -53,11 +52,16 @@ pub fn of_rows(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
     sentences
 }
 
-/// Errors are not negative, so their bits are in their order.
-fn badness(score: &Score) -> (bool, bool, u64, u64) {
-    let tally = &score.tally;
-    let wrong = WRONG.iter().any(|&fault| tally[fault].count > 0);
-    (wrong, tally.flushed.count > 0, tally.measured.ulp.error.to_bits(), tally.misrounded)
+/// The bits that a row loses in an average result, a fault losing all; and then its largest error.
+/// Neither is negative, so their bits are in their order.
+fn badness(score: &Score) -> (u64, u64) {
+    let (tally, all) = (&score.tally, f64::from(score.format.precision()));
+    let lost = |bin| (Measured::step_ends(bin)[0] as f64 + 1.0).log2().min(all);
+    let by_errors = tally.measured.steps.iter().map(|(&bin, &count)| count as f64 * lost(bin));
+    let by_faults = Fault::ALL.map(|fault| tally[fault].count as f64 * all);
+    let mean =
+        by_errors.chain(by_faults).sum::<f64>() / (tally.inputs - tally.searched).max(1) as f64;
+    (mean.to_bits(), tally.measured.ulp.error.to_bits())
 }
 
 /// For a row that a mode added: its variant's default build.
@@ -135,7 +139,9 @@ fn account(
     let worst = peak.case.as_ref().filter(|_| tally.measured.max_steps > 0 && !repeats_best);
     let accuracy = match worst {
         Some(case) => format!("is up to {} ULP off ({})", short(peak.error), score.describe(case)),
-        None if tally.misrounded == 0 && tally.undecided == 0 => {
+        None if tally.misrounded + row.wrong() + tally.measured.max_steps + tally.undecided
+            == 0 =>
+        {
             "rounds every result correctly".to_owned()
         }
         None if tally.measured.max_steps > 0 => "has the same largest error".to_owned(),
@@ -162,7 +168,10 @@ fn account(
     let cases: Vec<_> = worst.into_iter().chain(faults.first().map(|fault| fault.1)).collect();
     let replays = cases.iter().filter_map(|case| score.replay(case));
     let sentence = replays.fold(Sentence::new(text.join(" ")), |told, at| told.with_command(&at));
-    let reproducer = cases.last().and_then(|case| row.label.reproducer_at(&case.input));
+    let reproducer = cases
+        .last()
+        .filter(|case| case.call.is_none())
+        .and_then(|case| row.label.reproducer_at(&case.input));
     let blameless =
         passed || (same_row(score, best) && faults.is_empty() && results.rows.len() > 1);
     sentence.with_code(&reproducer.filter(|_| !blameless).unwrap_or_default())
@@ -176,7 +185,7 @@ fn deed(results: &Elementwise, score: &Score, fault: Fault, case: &Case, gravest
         Fault::WrongNan => "gives a number in place of NaN",
         Fault::WrongInf if case.got.0.is_infinite() => "gives a wrong infinity",
         Fault::WrongInf => "gives a finite number in place of infinity",
-        other => other.deed(),
+        other => score.deed(other),
     };
     let extent = match results.arity {
         1 => extent(results.input_format, faults, results.exhaustive),

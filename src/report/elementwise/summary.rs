@@ -16,7 +16,10 @@ pub fn all(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
         if findings.check.limits.repeatable { ", or in a second run of every input" } else { "" };
     let steady =
         steady.map(|runs| format!(" No row's bits differed in {runs} runs of samples{again}."));
-    let coverage = coverage(results, findings) + &steady.unwrap_or_default();
+    let longest = results.rows.iter().filter_map(|row| row.longest_call).min();
+    let calls = longest.map(|it| format!(" Calls of 1 to {} were compared.", counted(it, "input")));
+    let coverage =
+        coverage(results, findings) + &calls.unwrap_or_default() + &steady.unwrap_or_default();
     let calm = [twins(results), bounds_kept(results), Some(coverage)];
     alarms(results, findings)
         .into_iter()
@@ -78,10 +81,10 @@ fn breach(row: &Row, score: &Score) -> Option<Sentence> {
 }
 
 fn bounds_kept(results: &Elementwise) -> Option<String> {
-    let judged = results.judged();
-    let kept = judged.iter().filter(|row| row.tally.breaches.count == 0 && !row.row.bound_is_idle);
+    let kept =
+        results.rows.iter().filter(|row| row.tally.breaches.count == 0 && !row.bound_is_idle);
     let kept: Vec<_> =
-        kept.filter_map(|row| Some((row.row.bound.as_ref()?, row.row.label.name()))).collect();
+        kept.filter_map(|row| Some((row.bound.as_ref()?, row.label.name()))).collect();
     let group = |text: &String| {
         let names = kept.iter().filter(|row| &row.0.text == text).map(|row| &row.1);
         format!("{} ({text})", list(names))
