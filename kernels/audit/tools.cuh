@@ -46,7 +46,7 @@ KERNEL(fold, Fold) {
 
 // Places are kept as their complements, so that the largest is the first.
 struct Extent {
-    u64 differing, unwritten, finite;
+    u64 differing, unwritten, finite, nans;
     u64 first, steps, widest;
     // The bits of doubles that are not negative.
     u64 distance, magnitude;
@@ -70,6 +70,7 @@ KERNEL(measure, Measure) {
     FOR_THREADS(index, p.count) {
         const F::Bits low = F::canonical(p.low[index]), high = F::canonical(p.high[index]);
         if (F::is_finite(high)) own.finite++, own.magnitude = larger(own.magnitude, bits_of(fabs(F::decode(high))));
+        own.nans += F::is_nan(high);
         if (low == high) continue;
         own.differing++;
         own.unwritten += low == (Stored)p.low_poison && high == (Stored)p.high_poison;
@@ -78,13 +79,13 @@ KERNEL(measure, Measure) {
         own.distance = larger(own.distance, bits_of(fabs(F::decode(high) - F::decode(low))));
     }
     own = across_block(own, grid, [](Extent a, Extent b) {
-        return Extent{a.differing + b.differing, a.unwritten + b.unwritten, a.finite + b.finite, larger(a.first, b.first),
-                      larger(a.steps, b.steps), 0, larger(a.distance, b.distance), larger(a.magnitude, b.magnitude)};
+        return Extent{a.differing + b.differing, a.unwritten + b.unwritten, a.finite + b.finite, a.nans + b.nans,
+                      larger(a.first, b.first), larger(a.steps, b.steps), 0, larger(a.distance, b.distance), larger(a.magnitude, b.magnitude)};
     });
     if (grid.thread) return;
     Extent& all = *p.extent;
     atomic_add(&all.differing, own.differing), atomic_add(&all.unwritten, own.unwritten), atomic_add(&all.finite, own.finite);
-    atomic_max(&all.first, own.first), atomic_max(&all.steps, own.steps);
+    atomic_add(&all.nans, own.nans), atomic_max(&all.first, own.first), atomic_max(&all.steps, own.steps);
     atomic_max(&all.distance, own.distance), atomic_max(&all.magnitude, own.magnitude);
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::memory::{Outputs, forms};
+use super::memory::Outputs;
 use super::record::{Effort, Record};
 use super::rig::Rig;
 use super::trial::{Entrant, Trial};
@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::findings::Timing;
 use crate::findings::array::Output;
 use crate::findings::audit::{Probe, Sample};
-use crate::subject::{Element, Form, Subject, Tensor};
+use crate::subject::{Element, Subject, Tensor};
 
 const TIMINGS: usize = 9;
 /// Writing this much empties a GPU's L2 cache, and keeps it busy while the host launches.
@@ -18,14 +18,18 @@ const EVICTION_BYTES: usize = 256 << 20;
 const SAMPLES: u32 = 100;
 const FOR_A_SIZE: Effort = Effort { least: 2, most: 60, patience: Duration::from_millis(500) };
 
-/// Milliseconds for a call; on a GPU, with a cold L2 cache.
-pub fn time(rig: &Rig, subject: &dyn Subject, inputs: &[Tensor], forms: &[Form]) -> Result<Timing> {
-    let device = &rig.tools.device;
-    let outputs = Outputs::new(device, forms, 0)?;
+/// Milliseconds for a call; on a GPU, with a cold L2 cache. The results join `repeats`.
+pub fn time(trial: &Trial, subject: &dyn Subject, repeats: &mut Record) -> Result<Timing> {
+    let device = &trial.rig.tools.device;
+    let outputs = Outputs::new(device, &repeats.forms(), 0)?;
     let eviction = device.allocate(if device.is_gpu() { EVICTION_BYTES } else { 0 })?;
-    let time =
-        |_| Ok(1e3 * eviction.fill(0).and_then(|()| subject.time(inputs, &outputs.tensors))?);
-    Ok(Timing::of((0..TIMINGS).map(time).collect::<Result<_>>()?))
+    let time = |_| {
+        eviction.fill(0)?;
+        let seconds = subject.time(trial.tensors, &outputs.tensors)?;
+        repeats.compare(&outputs.tensors).map(|()| 1e3 * seconds)
+    };
+    let milliseconds = (0..TIMINGS).map(time).collect::<Result<_>>()?;
+    outputs.require_intact_guards().map(|()| Timing::of(milliseconds))
 }
 
 /// Follows the output whose `exact` value is given, or else the one that spread most in `repeats`.
@@ -39,15 +43,20 @@ pub fn sample(
     let widest = (0..extents.len()).max_by_key(|&output| extents[output].steps).unwrap_or(0);
     let Element::Float(format) = repeats.ranges[widest][0].element else { return Ok(None) };
     let index = exact.map_or(extents[widest].widest, |output| output.index) as usize;
-    let lows: Vec<_> = repeats.ranges.iter().map(|[low, _]| low.clone()).collect();
-    let outputs = Outputs::new(&trial.rig.tools.device, &forms(&lows), 0)?;
-    let element = outputs.tensors[widest].buffer.slice(index * format.bytes(), format.bytes());
+    let element = |tensor: &Tensor| {
+        let bytes = tensor.buffer.slice(index * format.bytes(), format.bytes()).read()?;
+        Ok(format.unpack(&bytes)[0])
+    };
+    let outputs = Outputs::new(&trial.rig.tools.device, &repeats.forms(), 0)?;
     let value = |_| {
         subject.run(trial.tensors, &outputs.tensors)?;
-        Ok(format.unpack(&element.read()?)[0])
+        element(&outputs.tensors[widest])
     };
-    let runs = if repeats.others.is_empty() { 1 } else { SAMPLES.min(repeats.runs) };
-    let values = (0..runs).map(value).collect::<Result<Vec<_>>>()?;
+    // Only a subject that has already varied is run again, so no difference is lost here.
+    let values = match repeats.others.is_empty() {
+        true => vec![element(&repeats.ranges[widest][0])?],
+        false => (0..SAMPLES.min(repeats.runs)).map(value).collect::<Result<Vec<_>>>()?,
+    };
     let centre = exact.map_or(values[0], |output| output.want.0);
     let finite = values.into_iter().filter(|value| value.is_finite() && centre.is_finite());
     let steps = finite.map(|value| format.ordinal(value).saturating_sub(format.ordinal(centre)));

@@ -8,7 +8,7 @@ use super::tools::{Extent, Tools};
 use crate::error::Result;
 use crate::findings::audit::{Case, Difference, Seen};
 use crate::subject::guard::Placing;
-use crate::subject::{POISONS, Subject, Tensor};
+use crate::subject::{Form, POISONS, Subject, Tensor};
 
 /// Runs that are queued before the host waits for their digests.
 const BURST: u32 = 30;
@@ -60,6 +60,10 @@ impl<'a> Record<'a> {
         })
     }
 
+    pub fn forms(&self) -> Vec<Form> {
+        forms(&self.ranges.iter().map(|[low, _]| low.clone()).collect::<Vec<_>>())
+    }
+
     /// Adds the results that `produce` leaves in `results`, when it is given each run's number.
     fn collect(
         &mut self,
@@ -83,6 +87,11 @@ impl<'a> Record<'a> {
         self.collect(1, results, |_| Ok(()))
     }
 
+    /// Compares the results of a call that was made for another purpose, and counts as no run.
+    pub fn compare(&mut self, results: &[Tensor]) -> Result<()> {
+        self.add(results).map(|()| self.runs -= 1)
+    }
+
     /// Runs a subject into outputs that start `shift` elements past an aligned address. They hold
     /// each poison in turn, so one that is left unwritten cannot pass for one that repeats.
     pub fn run(
@@ -91,8 +100,7 @@ impl<'a> Record<'a> {
         (inputs, shift): (&[Tensor], usize),
         effort: Effort,
     ) -> Result<()> {
-        let lows: Vec<_> = self.ranges.iter().map(|[low, _]| low.clone()).collect();
-        let outputs = Outputs::new(&self.tools.device, &forms(&lows), shift)?;
+        let outputs = Outputs::new(&self.tools.device, &self.forms(), shift)?;
         let (start, mut done) = (Instant::now(), 0);
         while done < effort.least || (done < effort.most && start.elapsed() < effort.patience) {
             let burst = (done + 2).min(BURST).min(effort.most - done);

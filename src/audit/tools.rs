@@ -17,6 +17,7 @@ pub struct Extent {
     /// Elements that held each poison in turn.
     pub unwritten: u64,
     pub finite: u64,
+    pub nans: u64,
     pub first: u64,
     /// `u64::MAX` if one end is not finite.
     pub steps: u64,

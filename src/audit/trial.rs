@@ -9,7 +9,7 @@ use super::memory::forms;
 use super::place::Place;
 use super::record::{Effort, Record};
 use super::rig::Rig;
-use super::tools::Change;
+use super::tools::{Change, Extent};
 use super::{children, closer};
 use crate::error::{Error, Result, cannot_run};
 use crate::findings::audit::{Audited, Outcome, Probe, Row};
@@ -27,7 +27,7 @@ pub struct Entrant {
     /// One for each of its outcomes.
     pub firsts: Vec<First>,
     pub failure: Option<Error>,
-    /// The shapes at which some result held a finite number.
+    /// The shapes at which some data gave results that could show a difference.
     finite_at: BTreeSet<String>,
     /// Each check and shape that do not go together, and why.
     left_out: Vec<(Probe, String, String)>,
@@ -104,6 +104,7 @@ impl Entrant {
             digest: format!("{:016x}", rig.tools.digest(&first)?),
             outputs: forms(&first),
             steady: true,
+            not_finite: 0,
             ms: None,
         };
         if let Some(errand) = &rig.check.audit.errand {
@@ -133,8 +134,12 @@ impl Entrant {
                 counted(extent.unwritten, "output")
             ));
         }
-        if extents.iter().any(|extent| extent.finite > 0) {
+        outcome.not_finite = outcome.values() - extents.iter().map(|it| it.finite).sum::<u64>();
+        if extents.iter().zip(&first).all(|(extent, output)| is_telling(extent, output.count())) {
             self.finite_at.insert(inputs.case.shape.clone());
+        }
+        if trial.is_timed {
+            outcome.ms = Some(closer::time(trial, self.contender.subject(), &mut repeats)?);
         }
         let mut records = vec![(Probe::Repeat, repeats)];
         if let Some(load) = &place.load {
@@ -153,10 +158,6 @@ impl Entrant {
             self.row(*check).seen.push(seen);
         }
         let first = First { tensors: first, tolerances };
-        if trial.is_timed {
-            outcome.ms =
-                Some(closer::time(rig, self.contender.subject(), tensors, &outcome.outputs)?);
-        }
         let records: Vec<_> = records.iter().map(|(_, record)| record).collect();
         let exact = match &mut trial.accuracy {
             Some(accuracy) => accuracy.score(rig.check, &self.audited.label, &outcome, &records)?,
@@ -231,16 +232,18 @@ impl Entrant {
         let is_atomic = self.contender.built_in().is_some_and(|it| it.variant.is_atomic());
         let mut audited = self.audited.clone();
         let Audited { rows, inapplicable, outcomes, .. } = &mut audited;
-        let mut shapes = outcomes.iter().map(|outcome| &outcome.case.shape);
-        let hidden = shapes.find(|&shape| !self.finite_at.contains(shape));
+        let hidden = outcomes.iter().find(|outcome| !self.finite_at.contains(&outcome.case.shape));
         for row in rows.iter_mut() {
             row.control = Some(place.controls[usize::from(row.check == Probe::Load)]);
             if is_atomic {
                 row.doubt = Some("it adds atomically, so any order that repeats is luck".into());
             }
-            if let Some(shape) = hidden {
+            if let Some(outcome) = hidden {
+                let all = outcome.not_finite == outcome.values();
+                let which = if all { "every result is" } else { "too many results are" };
                 row.doubt = Some(format!(
-                    "every result is NaN or infinite at {shape}, which hides any difference"
+                    "{which} NaN or infinite at {}, which hides a difference; try other --data",
+                    outcome.case.shape
                 ));
             }
         }
@@ -254,6 +257,12 @@ impl Entrant {
         inapplicable.dedup_by_key(|(check, _)| *check);
         audited
     }
+}
+
+/// Whether enough of an output's values are numbers. A mask may make over half of them infinite, but
+/// many NaNs mean that the inputs lie outside what the subject is for.
+fn is_telling(extent: &Extent, values: u64) -> bool {
+    4 * extent.finite >= values && 10 * extent.nans <= values
 }
 
 /// One case, ready for its subjects.

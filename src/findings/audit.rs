@@ -46,6 +46,9 @@ pub struct Outcome {
     pub outputs: Vec<Form>,
     /// Whether every run on these inputs, in any process, gave this result.
     pub steady: bool,
+    /// How many of its values are NaN or infinite.
+    #[serde(default)]
+    pub not_finite: u64,
     pub ms: Option<Timing>,
 }
 
@@ -149,6 +152,12 @@ impl Probe {
     /// Whether it repeats the very same call.
     pub fn is_run_to_run(self) -> bool {
         self <= Probe::Process
+    }
+}
+
+impl Outcome {
+    pub fn values(&self) -> u64 {
+        self.outputs.iter().map(|(_, shape)| shape.iter().product::<u64>()).sum()
     }
 }
 

@@ -5,6 +5,7 @@ mod field_cases;
 mod files;
 mod options;
 mod scoring;
+mod slips;
 mod support;
 #[path = "../../src/testing.rs"]
 mod testing;

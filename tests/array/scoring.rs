@@ -56,6 +56,9 @@ fn faults_have_their_classes(device: &str) {
     let infinite = [([1.0, 1.0], INFINITY), ([INFINITY, 1.0], most), ([most, most], -INFINITY)];
     assert_eq!(counts(sum(&infinite)), [0, 0, 3]);
 
+    let early = sum(&[([most, 1.0], INFINITY)]);
+    assert_eq!((early.early_inf.count, early.max_steps, counts(early)), (1, 1, [0, 0, 0]));
+
     let saturated = sum(&[([most, most], most)]);
     assert_eq!((saturated.max_steps, counts(saturated.clone())), ((1 << 24) - 1, [0, 0, 0]));
     assert_eq!(saturated.max_ulp(), power_of_two(24) - 1.0);

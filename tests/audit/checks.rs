@@ -191,6 +191,36 @@ fn numbers_at_one_shape_do_not_vouch_for_another() {
 }
 
 #[test]
+fn results_that_are_largely_nan_are_named_and_vouch_for_nothing() {
+    let quick = "--n 601 --runs 20 --skip load,process";
+    audit(3, &format!("--py 'np.sqrt(x)' --data cancelling {quick}"))
+        .says("NaN or infinity in 300 of 601 results at 601, cancelling data");
+    // Uniform data vouches for the root, and a mask hides nothing that could differ.
+    audit(0, &format!("--py 'np.sqrt(x)' {quick}")).says("NaN or infinity in 300 of 601");
+    audit(0, &format!("--py 'np.where(x < 0, -np.inf, x)' --data cancelling {quick}"));
+}
+
+#[test]
+fn subjects_that_repeat_are_not_said_to_agree() {
+    let quick = "--n 601 --runs 20 --skip load,process";
+    audit(0, &format!("--py x+0 --py x+1 {quick}"))
+        .says("The results of x+1 differ from those of x+0")
+        .says("Each of x+0 and x+1: against its own first result, no difference");
+    assert!(!audit(0, &format!("--py x+0 --py x*1 {quick}")).prose().contains("differ from"));
+}
+
+#[test]
+fn a_result_that_differs_only_while_it_is_timed_counts() {
+    let sandbox = sandbox();
+    // The first result and 20 runs come before the timed calls.
+    let code =
+        "import itertools\ncalls = itertools.count()\ndef f(x): return x + (next(calls) == 25)";
+    sandbox.write("late.py", code);
+    let skip = "--skip load,process,alignment,layout,batch,launch";
+    sandbox.run(1, &format!("audit --py late.py:f --n 601 --data uniform --runs 20 {skip}"));
+}
+
+#[test]
 fn variation_seen_by_another_checks_process_counts() {
     let skip = "--skip load,process,layout,batch,launch";
     let done = csv(1, &format!("{VECTOR} --lib s.so:in_later_processes --runs 20 {skip}"));

@@ -5,7 +5,7 @@ use crate::format::Format;
 use crate::subject::Element;
 
 /// The bins of `scatter_add`, unless a shape gives another number.
-const BINS: u64 = 16;
+pub const BINS: u64 = 16;
 
 /// Which inputs lie behind each output, whatever is computed from them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

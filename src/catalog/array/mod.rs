@@ -3,7 +3,7 @@
 mod geometry;
 mod operations;
 
-pub use geometry::Geometry;
+pub use geometry::{BINS, Geometry};
 pub use operations::OPERATIONS;
 
 use super::Listing;

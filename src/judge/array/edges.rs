@@ -1,7 +1,8 @@
 //! The edge shapes, which take each axis through a kernel's vector paths, tails and block edges,
 //! and the kinds of data that a shape runs by default.
 
-use crate::catalog::array::Geometry;
+use crate::catalog::array::{BINS, Geometry};
+use crate::check::Check;
 use crate::inputs::array::{Data, Problem, Terms};
 
 /// Multiples of each usual vector and tile, and their neighbours.
@@ -12,8 +13,19 @@ const LITTLE_WORK: u64 = 1 << 15;
 /// Past this, each kind of data is a large part of a check's time.
 const MUCH_WORK: u64 = 1 << 23;
 
-/// The edge shapes with `rank` axes, under `--axis`.
-pub fn shapes(geometry: Geometry, rank: usize, axis: Option<i32>) -> Vec<Vec<u64>> {
+/// The edge shapes with `rank` axes.
+pub fn shapes(check: &Check, geometry: Geometry, rank: usize) -> Vec<Vec<u64>> {
+    if geometry != Geometry::Bins {
+        return along_each_axis(geometry, rank, check.array.axis);
+    }
+    let lengths =
+        along_each_axis(geometry, 1, None).into_iter().map(|length| vec![length[0], BINS]);
+    // A Python function sees only its inputs, which do not tell it the number of bins.
+    let bins = SHORT.into_iter().chain([1, 4097]).filter(|_| check.own.py.is_empty());
+    lengths.chain(bins.map(|bins| vec![1021, bins])).collect()
+}
+
+fn along_each_axis(geometry: Geometry, rank: usize, axis: Option<i32>) -> Vec<Vec<u64>> {
     // Each axis takes every short length once, the long ones beside short ones on the other axes.
     let last = SHORT.len() - 1;
     let short = (0..=last).map(|first| {
@@ -28,10 +40,7 @@ pub fn shapes(geometry: Geometry, rank: usize, axis: Option<i32>) -> Vec<Vec<u64
     let along = |axis: usize, length: u64| -> Vec<u64> {
         (0..rank).map(|other| if other == axis { length } else { 3 - other as u64 % 2 }).collect()
     };
-    let summed = match geometry {
-        Geometry::Bins => 0,
-        _ => axis.unwrap_or(-1).rem_euclid(rank as i32) as usize,
-    };
+    let summed = axis.unwrap_or(-1).rem_euclid(rank as i32) as usize;
     let (on_each, on_summed): (&[u64], &[u64]) = match geometry {
         Geometry::Update => (&[513], &[]),
         _ if rank == 1 => (&[1024, 1025, 4096, 4097], &[65_536, 65_537, (1 << 20) + 256]),

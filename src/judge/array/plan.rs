@@ -171,7 +171,7 @@ fn problems(
         Some(files) => {
             vec![sizes::Size { shape: files.shape.clone(), takes_mix: false, is_edge: false }]
         }
-        None => sizes::of(&check.array, operation, on_gpu)?,
+        None => sizes::of(check, operation, on_gpu)?,
     };
     let mut problems = Vec::new();
     for (turn, power) in powers(check, operation.geometry)?.into_iter().enumerate() {

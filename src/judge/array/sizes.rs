@@ -2,7 +2,7 @@
 
 use super::edges;
 use crate::catalog::array::{Geometry, Operation};
-use crate::check::ArrayOptions;
+use crate::check::Check;
 use crate::error::{Result, usage};
 use crate::findings::array::Layout;
 use crate::format::parse_count;
@@ -27,8 +27,8 @@ pub struct Size {
     pub is_edge: bool,
 }
 
-pub fn of(options: &ArrayOptions, operation: &Operation, on_gpu: bool) -> Result<Vec<Size>> {
-    let geometry = operation.geometry;
+pub fn of(check: &Check, operation: &Operation, on_gpu: bool) -> Result<Vec<Size>> {
+    let (options, geometry) = (&check.array, operation.geometry);
     let mut sizes = Vec::new();
     for text in &options.n {
         let takes_mix = !text.contains("..");
@@ -54,7 +54,7 @@ pub fn of(options: &ArrayOptions, operation: &Operation, on_gpu: bool) -> Result
     let size = |size: &Size| Size { takes_mix: mixed(&size.shape), ..size.clone() };
     let mut sizes = distinct(sizes.iter().map(size));
     if is_default {
-        for shape in edges::shapes(geometry, on_cpus[0].len(), options.axis) {
+        for shape in edges::shapes(check, geometry, on_cpus[0].len()) {
             if sizes.iter().all(|size| size.shape != shape) {
                 sizes.push(Size { shape, takes_mix: true, is_edge: true });
             }

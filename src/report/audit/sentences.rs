@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{cause, chance_below, drawing};
 use crate::check::AuditOptions;
-use crate::findings::audit::{Audit, Audited, Difference, Probe, Row, Seen, Verdict};
+use crate::findings::audit::{Audit, Audited, Difference, Outcome, Probe, Row, Seen, Verdict};
 use crate::lists::distinct;
 use crate::report::Sentence;
 use crate::report::number::{count, counted, list, short};
@@ -44,7 +44,40 @@ pub fn findings(audit: &Audit, options: &AuditOptions) -> Vec<Sentence> {
             .collect()
     });
     let gaps = grouped(audit, |subject| left_out(subject, |check| options.requires(check)));
-    [sentences, doubts, gaps, drawing::sentences(audit)].concat()
+    let caveats = [grouped(audit, not_finite), Vec::from_iter(disagreement(audit))].concat();
+    [sentences, doubts, caveats, gaps, drawing::sentences(audit)].concat()
+}
+
+/// The inputs on which the largest share of a subject's results could show no difference.
+fn not_finite(subject: &Audited) -> Vec<String> {
+    let share = |outcome: &Outcome| outcome.not_finite as f64 / outcome.values() as f64;
+    let some = subject.outcomes.iter().filter(|outcome| outcome.not_finite > 0);
+    let told = |outcome: &Outcome| {
+        let (some, all) = (count(outcome.not_finite), counted(outcome.values(), "result"));
+        format!("NaN or infinity in {some} of {all} at {}.", outcome.case)
+    };
+    Vec::from_iter(some.max_by(|a, b| share(a).total_cmp(&share(b))).map(told))
+}
+
+/// Two subjects of the user's that each repeat are easily taken to agree.
+fn disagreement(audit: &Audit) -> Option<Sentence> {
+    let own: Vec<_> = audit.subjects.iter().filter(|it| it.label.option.is_some()).collect();
+    let first = own.first()?;
+    let differs = |other: &&&Audited| {
+        let unlike = |outcome: &Outcome| {
+            first.outcome(&outcome.case).is_some_and(|theirs| theirs.digest != outcome.digest)
+        };
+        other.setting == first.setting && other.outcomes.iter().any(unlike)
+    };
+    let others: Vec<_> = own.iter().filter(differs).map(|other| other.name()).collect();
+    (!others.is_empty()).then(|| {
+        Sentence::new(format!(
+            "The results of {} differ from those of {}. That is no part of the verdict: an audit \
+             compares each subject only with itself.",
+            list(others),
+            first.name()
+        ))
+    })
 }
 
 /// What `stable` rests on, what the libraries promise, and which checks do not apply.
@@ -76,8 +109,9 @@ fn grouped(audit: &Audit, said_of: impl Fn(&Audited) -> Vec<String>) -> Vec<Sent
     let said: Vec<_> = audit.subjects.iter().map(|it| (it.name(), said_of(it))).collect();
     let sentence = |text: &String| {
         let names = said.iter().filter(|(_, texts)| texts.contains(text)).map(|(name, _)| name);
+        let each = if names.clone().count() > 1 { "Each of " } else { "" };
         let (text, rest) = text.split_once('\n').unwrap_or((text, ""));
-        Sentence::new(format!("{}: {text}", list(names))).with_code(rest)
+        Sentence::new(format!("{each}{}: {text}", list(names))).with_code(rest)
     };
     distinct(said.iter().flat_map(|(_, texts)| texts)).into_iter().map(sentence).collect()
 }
@@ -99,7 +133,7 @@ fn stable(subject: &Audited) -> Vec<String> {
     let bounds: Vec<_> = stable.chunk_by(alike).map(bound).collect();
     let shapes = list(distinct(subject.outcomes.iter().map(|outcome| &outcome.case.shape)));
     let text = format!(
-        "no difference in {} at these shapes: {shapes}. The bounds have 95% confidence.",
+        "against its own first result, no difference in {} at these shapes: {shapes}. The bounds have 95% confidence.",
         bounds.join(", or ")
     );
     Vec::from_iter((!bounds.is_empty()).then_some(text))
