@@ -47,8 +47,15 @@ pub(super) fn is_number(cell: &str) -> bool {
     Format::F64.parse(&plain(&cell.replace(',', "."))).is_ok()
 }
 
-fn is_numbered<'a>(mut names: impl Iterator<Item = &'a str> + Clone) -> bool {
-    names.next() == Some("") && names.clone().next().is_some() && counts_from_zero(names)
+/// A loop that prints a delimiter after each cell leaves an empty one at the end.
+fn without_empty_end<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut cells: Vec<_> = cells.collect();
+    cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(1, |last| last + 1));
+    cells
+}
+
+fn is_numbered<'a>(names: impl Iterator<Item = &'a str>) -> bool {
+    matches!(&without_empty_end(names)[..], ["", names @ ..] if !names.is_empty() && counts_from_zero(names.iter().copied()))
 }
 
 /// The rows down to the first of several numbers, and one more. Without such a row, the spaces
@@ -129,9 +136,13 @@ impl Start {
         };
         let above = body.checked_sub(1).map(|row| &top[row]);
         let header = above.filter(|row| !is_remark(row)).map(names);
-        let width = header.as_ref().map_or_else(|| top[body].len(), Vec::len);
+        let cells = header.as_ref().map_or_else(|| top[body].len(), Vec::len);
+        let width = match above.filter(|_| header.is_some()) {
+            Some(row) if !is_numbered(row.iter()) => cells,
+            row => without_empty_end(row.unwrap_or_else(|| &top[body]).iter()).len(),
+        };
         // With no other delimiter in sight, a comma parts cells rather than digits.
-        (width > 1 || delimiter == b',').then_some(Start {
+        (cells > 1 || delimiter == b',').then_some(Start {
             delimiter,
             header,
             names_x: with_x.is_some(),

@@ -41,7 +41,11 @@ pub(super) fn read(mut text: String) -> Result<Vec<Saved>> {
             columns
                 .filter(|(_, name, column)| !(may_be_index(name) && column.is_filler()))
                 .map(|(at, name, column)| match name.as_str() {
-                    "" => Err(usage!("column {} has no name", at + 1)),
+                    "" => Err(usage!(
+                        "column {} has no name in the header (\"{:.40}\")",
+                        at + 1,
+                        header.join(", ")
+                    )),
                     _ => Ok(Saved::new(name, vec![rows], Content::Text(column))),
                 })
                 .collect()

@@ -211,6 +211,8 @@ fn inputs_go_by_name_or_else_by_order() {
         &[("base.npy", &one), ("power.npy", &two)],
         &[("pairs.csv", b"1,2\n")],
         &[("pairs.txt", b"# seed 7 of 9\n 1.0   2.0\n")],
+        &[("pairs.csv", b"1,2,\n")],
+        &[("pairs.csv", b",0,1,\n0,1,2,\n")],
         &[("pairs.csv", b"sep=;\n1;2\n")],
         &[("pairs.csv", b"# from savetxt\n1,2\n")],
         &[("pairs.csv", b"y,old,x\n2,9,1\n")],
