@@ -113,6 +113,7 @@ INLINE bool is_special(const Ball& a) { return is_exact(a) && (a.hi == 0 || !fin
 
 // Zeros, infinities and NaN decide a product or quotient, if the other side's sign is known.
 INLINE Ball special_result(const Ball& a, const Ball& b, double result) {
+    if (a.hi != a.hi || b.hi != b.hi) return exact(result);
     return (is_special(a) || has_sign(a)) && (is_special(b) || has_sign(b)) ? exact(result) : unknown();
 }
 

@@ -29,6 +29,8 @@ struct Marks {
 // any score to tell them apart are given a stand-in.
 INLINE Ball truth_at(const Input& input, Marks& marks) {
     const Ball t = reference(input.value(0), input.value(1), input.value(2), marks.of);
+    // Real numbers have one zero, so such a value needs no sign.
+    if (MEANING == REAL && fabs(t.hi) < 0x1p-300 && t.err != 0 && t.err < 0x1p-300 && !has_sign(t)) return {0x1p-301, 0, 0x1p-303, NEAR};
     if (t.kind == NEAR) return t;
     if (OUT::WIDTH == 64) return unknown();
     if (t.kind == BELOW && fabs(t.hi) < 0x1p-300) return {t.hi, 0, fabs(t.hi) / 4, NEAR};

@@ -6,13 +6,13 @@ use crate::device::Mode;
 use crate::error::{Result, usage};
 use crate::findings::{Bound, Vendor};
 use crate::format::{Format, Overflow, Rounding};
-use crate::truth::{self, Expr, Truth};
+use crate::truth::{self, Expr, Formula, Limits, Truth};
 
 #[derive(Debug, Clone)]
 pub struct Function {
     /// The catalog's name for it, or the formula.
     pub name: String,
-    pub truth: Expr,
+    pub truth: Formula,
     pub meaning: Meaning,
     pub arity: usize,
     pub input: Format,
@@ -37,6 +37,8 @@ impl Function {
                 formats.join(", ")
             ));
         }
+        let limits =
+            if entry.meaning == Meaning::Real { Limits::AtInfinity } else { Limits::Never };
         Ok(Function {
             output: entry.output.unwrap_or(format),
             meaning: entry.meaning,
@@ -44,14 +46,20 @@ impl Function {
             overflow: entry.overflow,
             regions: entry.regions,
             opencl: entry.opencl.iter().find(|bound| bound.0 == format).map(|bound| bound.1),
-            ..Function::plain(entry.name, &entry.expr(), format, variants)
+            ..Function::plain(entry.name, &entry.expr(), limits, format, variants)
         })
     }
 
-    fn plain(name: &str, expr: &Expr, format: Format, variants: Vec<Variant>) -> Function {
+    fn plain(
+        name: &str,
+        expr: &Expr,
+        limits: Limits,
+        format: Format,
+        variants: Vec<Variant>,
+    ) -> Function {
         Function {
             name: name.into(),
-            truth: truth::stabilise(expr, &Names),
+            truth: Formula::new(truth::stabilise(expr, &Names), limits, &Names),
             meaning: Meaning::Real,
             arity: expr.arity(),
             input: format,
@@ -99,8 +107,10 @@ impl Function {
             2 => Regions::Ratio,
             _ => Regions::Fused,
         };
-        let regions = Whole::of_formula(&expr)?.map_or(regions, Regions::Whole);
-        Ok(Function { regions, ..Function::plain(text, &expr, format, vec![as_written]) })
+        let whole = Whole::of_formula(&expr)?;
+        let regions = whole.map_or(regions, Regions::Whole);
+        let limits = Limits::Anywhere { whole: whole.map(|whole| whole.position) };
+        Ok(Function { regions, ..Function::plain(text, &expr, limits, format, vec![as_written]) })
     }
 
     /// Whether the catalog's function `name` is this one, a part of it, or `pow` to its `powr`.

@@ -55,7 +55,7 @@ impl Whole {
                     first.position == position || !whole.is_order
                 }
                 _ if given.arity() > 0 => !whole.is_order,
-                _ => given.estimate(&[], 64).is_some_and(|value| whole.holds(value.to_f64())),
+                _ => given.as_number().is_some_and(|value| whole.holds(value)),
             };
             if !fits {
                 let (place, kind) = (["first", "second"][whole.position], whole.in_words());

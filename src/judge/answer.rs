@@ -8,7 +8,7 @@ use crate::format::{Format, Overflow, same_value};
 use crate::truth::Truth;
 
 /// An error that is not zero counts as at least this many ULP, since MPFR's precision is finite.
-const LEAST_ERROR: f64 = 1.0 / (1u128 << 64) as f64;
+pub const LEAST_ERROR: f64 = 1.0 / (1u128 << 64) as f64;
 
 pub struct Answer {
     format: Format,

@@ -18,8 +18,21 @@ pub(super) struct Enclosure {
 }
 
 impl Enclosure {
-    fn exactly(value: Float) -> Enclosure {
+    pub fn exactly(value: Float) -> Enclosure {
         Enclosure { low: value.clone(), high: value }
+    }
+
+    /// Around a finite `value` that is right to so many bits.
+    pub fn to_within(value: &Float, bits: u32) -> Enclosure {
+        let margin = value.clone().abs() >> bits;
+        Enclosure { low: value.clone() - &margin, high: margin + value }
+    }
+
+    /// The f64 that lies within, if one does.
+    pub fn or_double(self) -> Enclosure {
+        let double = self.low.to_f64();
+        let is_within = self.low <= double && double <= self.high;
+        if is_within { Enclosure::exactly(Float::with_val(53, double)) } else { self }
     }
 
     /// From a result that was rounded toward zero.
@@ -43,7 +56,7 @@ impl Enclosure {
         self.low.is_sign_negative() == self.high.is_sign_negative()
     }
 
-    fn width(&self) -> Float {
+    pub fn width(&self) -> Float {
         Float::with_val_round(32, &self.high - &self.low, Round::Up).0
     }
 
@@ -80,7 +93,7 @@ impl Enclosure {
 }
 
 impl Constant {
-    fn rounded_toward_zero(&self, precision: u32) -> (Float, Ordering) {
+    pub(super) fn rounded_toward_zero(&self, precision: u32) -> (Float, Ordering) {
         let mut value = Float::new(precision);
         let direction = match self {
             Constant::Pi => value.assign_round(rug::float::Constant::Pi, Round::Zero),
@@ -115,7 +128,31 @@ impl Primitive {
         (value, direction)
     }
 
-    fn over(&self, arguments: &[Enclosure], precision: u32) -> Option<Enclosure> {
+    /// Whether it is a remainder whose quotient rounds to one integer over all of its arguments.
+    /// It is then monotone.
+    fn stays_within_a_step(&self, arguments: &[&Enclosure], precision: u32) -> bool {
+        let (round, &[x, y]): (fn(Float) -> Float, _) = (
+            match self.name {
+                "fmod" => Float::trunc,
+                "remainder" => Float::round_even,
+                _ => return false,
+            },
+            arguments,
+        ) else {
+            return false;
+        };
+        let mut wholes = [&x.low, &x.high].into_iter().flat_map(|x| {
+            [&y.low, &y.high].into_iter().flat_map(move |y| {
+                [Round::Down, Round::Up]
+                    .map(|way| round(Float::with_val_round(precision, x / y, way).0))
+            })
+        });
+        let first = wholes.next();
+        let is_undefined = y.low.is_nan() || (x.is_exact() && !x.low.is_finite());
+        is_undefined || (y.has_sign() && wholes.all(|whole| Some(whole) == first))
+    }
+
+    pub(super) fn over(&self, arguments: &[&Enclosure], precision: u32) -> Option<Enclosure> {
         let at = |point: &[&Float]| {
             let (value, direction) = self.rounded_toward_zero(point, precision);
             Enclosure::around(value, direction)
@@ -132,7 +169,7 @@ impl Primitive {
                         && (position == 0 || arguments[0].low > 0 || argument.holds_no_integer())
                 }
                 Shape::Smooth => argument.agrees_to(64) && argument.width() < 1e-20,
-                Shape::Rough => false,
+                Shape::Rough => self.stays_within_a_step(arguments, precision),
                 Shape::Quotient => position == 0 || argument.has_sign(),
             }
         };
@@ -157,7 +194,7 @@ impl Primitive {
         if all.low.is_nan() {
             // Both ends can lie outside a domain that the middle lies within.
             let given_nan = arguments.iter().any(|argument| argument.low.is_nan());
-            return (given_nan || arguments.iter().all(Enclosure::has_sign)).then_some(all);
+            return (given_nan || arguments.iter().all(|it| it.has_sign())).then_some(all);
         }
         if self.shape != Shape::Smooth {
             return Some(all.with_signed_zero());
@@ -174,18 +211,18 @@ impl Primitive {
 }
 
 impl Expr {
-    pub(super) fn enclose(&self, input: &[f64], precision: u32) -> Option<Enclosure> {
+    /// For an expression with no argument.
+    pub(super) fn enclose_constant(&self, precision: u32) -> Option<Enclosure> {
         match self {
-            Expr::Argument(position) => {
-                Some(Enclosure::exactly(Float::with_val(53, input[*position])))
-            }
+            Expr::Argument(_) => None,
             Expr::Constant(constant) => {
                 let (value, direction) = constant.rounded_toward_zero(precision);
                 Some(Enclosure::around(value, direction))
             }
             Expr::Call(primitive, arguments) => {
-                let arguments = arguments.iter().map(|argument| argument.enclose(input, precision));
-                primitive.over(&arguments.collect::<Option<Vec<_>>>()?, precision)
+                let values = arguments.iter().map(|argument| argument.enclose_constant(precision));
+                let values: Vec<_> = values.collect::<Option<_>>()?;
+                primitive.over(&Vec::from_iter(&values), precision)
             }
         }
     }

@@ -5,7 +5,11 @@
 
 pub mod array;
 mod enclosure;
+mod ends;
 mod evaluate;
+mod formula;
+mod growth;
+mod limit;
 pub(crate) mod mpfr;
 mod parse;
 mod rewrite;
@@ -13,8 +17,10 @@ mod screen;
 mod series;
 pub(crate) mod special;
 mod written;
+mod zeros;
 
 pub use evaluate::Truth;
+pub use formula::{Formula, Limits};
 pub use parse::{Vocabulary, parse};
 pub use rewrite::stabilise;
 
@@ -119,9 +125,7 @@ impl Expr {
     pub fn is_smooth(&self) -> bool {
         let is_zero = |node: &Expr| matches!(node, Expr::Constant(constant) if constant.rounded_to_odd(8).is_zero());
         // A high power turns a gentle crest into a peak between samples that all underflow.
-        let is_modest = |power: &Expr| {
-            power.arity() == 0 && power.estimate(&[], 8).is_some_and(|power| power.abs() <= 64)
-        };
+        let is_modest = |power: &Expr| power.as_number().is_some_and(|power| power.abs() <= 64.0);
         let smooth = |node: &Expr| match node {
             Expr::Call(primitive, arguments) => match primitive.shape {
                 Shape::Rough => false,
@@ -134,6 +138,16 @@ impl Expr {
         let is_lone =
             matches!(self, Expr::Call(_, arguments) if arguments[..] == [Expr::Argument(0)]);
         is_lone || self.nodes().into_iter().all(smooth)
+    }
+
+    fn is_costly(&self) -> bool {
+        self.nodes().iter().any(|node| matches!(node, Expr::Call(primitive, _) if primitive.costly))
+    }
+
+    /// About its value, if it is a constant.
+    pub fn as_number(&self) -> Option<f64> {
+        let value = (self.arity() == 0).then(|| self.enclose_constant(256))??;
+        Some(value.low.to_f64())
     }
 
     /// One more than the position of the last argument used.

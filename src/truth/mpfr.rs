@@ -6,6 +6,8 @@ use rug::Float;
 use rug::float::{Round, Special};
 use rug::ops::{AssignRound, NegAssign, Pow};
 
+use super::special::by_recurrence;
+
 /// Makes an `Exact` of one of rug's incomplete computations over the named arguments.
 macro_rules! mpfr {
     (|$($argument:ident),+| $value:expr) => {
@@ -63,6 +65,9 @@ pub fn rootn(result: &mut Float, arguments: &[&Float]) -> Ordering {
 
 pub fn jn(result: &mut Float, arguments: &[&Float]) -> Ordering {
     match as_int(arguments[0]) {
+        Some(order) if arguments[1].is_finite() && *arguments[1].as_abs() > order.abs() => {
+            by_recurrence(result, order, arguments[1], Float::jn)
+        }
         Some(order) => bessel_j(result, order, arguments[1]),
         None => set(result, Special::Nan),
     }
@@ -70,13 +75,17 @@ pub fn jn(result: &mut Float, arguments: &[&Float]) -> Ordering {
 
 pub fn yn(result: &mut Float, arguments: &[&Float]) -> Ordering {
     match as_int(arguments[0]) {
-        // MPFR gives +0 at infinity, whatever the sign of the order.
-        Some(order) if order % 2 == -1 && *arguments[1] == f64::INFINITY => {
-            set(result, Special::NegZero)
+        Some(order) if *arguments[1] > 0 && arguments[1].get_exp() > Some(-2_000) => {
+            by_recurrence(result, order, arguments[1], Float::yn)
         }
         Some(order) => set(result, arguments[1].yn_ref(order)),
         None => set(result, Special::Nan),
     }
+}
+
+/// `x` where it is not negative, and else NaN.
+pub fn unsigned(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    if *arguments[0] < 0 { set(result, Special::Nan) } else { set(result, arguments[0].abs_ref()) }
 }
 
 /// IEEE 754's `maximum` if `LARGER`, and else its `minimum`. Both pass NaN on.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::evaluate::MOST_BITS;
+use super::growth::without_growth;
 use super::parse::MOST_NODES;
 use super::{Constant, Expr, Vocabulary, parse};
 
@@ -23,6 +23,25 @@ pub(super) const IDENTITIES: &[(&str, &str)] = &[
     ("1-erfc(x)", "erf(x)+0"),
     ("2-erfc(x)", "erfc(-x)"),
     ("exp(x*x)*erfc(x)", "erfcx(x)"),
+    ("log(erfc(x))", "log(erfc(min(x,0))*erfcx(max(x,0)))-max(x,0)*max(x,0)"),
+    ("log(erfc(x)/y)", "log(erfc(min(x,0))*erfcx(max(x,0))/y)-max(x,0)*max(x,0)"),
+    ("log(erfc(x)*y)", "log(erfc(min(x,0))*erfcx(max(x,0))*y)-max(x,0)*max(x,0)"),
+    ("1-erfc(x)/2", "erfc(-x)/2"),
+    ("2*(x/2)", "x"),
+    ("erfinv(erf(x))", "x"),
+    ("erfcinv(erfc(x))", "x"),
+    ("atanh(tanh(x))", "x"),
+    ("asinh(sinh(x))", "x"),
+    ("acosh(cosh(x))", "abs(x)"),
+    ("log2(exp2(x))", "x"),
+    ("log2(2^x)", "x"),
+    ("log10(exp10(x))", "x"),
+    ("log10(10^x)", "x"),
+    ("log1p(expm1(x))", "x"),
+    // The product is NaN where `x` is.
+    ("sin(x)*sin(x)+cos(x)*cos(x)", "1+0*atan(x)"),
+    ("cosh(x)*cosh(x)-sinh(x)*sinh(x)", "1+0*atan(x)"),
+    ("x/gamma(y)", "x*rgamma(y)"),
     ("1+tanh(x)", "2/(1+exp(-2*x))"),
     ("1-tanh(x)", "2/(1+exp(2*x))"),
     ("tanh(x)-1", "0-2/(1+exp(2*x))"),
@@ -66,6 +85,14 @@ pub(super) const IDENTITIES: &[(&str, &str)] = &[
     ("log1p(exp(x))", SOFTPLUS),
     ("log1p(-exp(x))", "-(0-log(0-expm1(x)))"),
     ("log(x)-log1p(0-x)", "log(x/(1-x))"),
+    ("log(x)-log(y)", "log(unsigned(x)/unsigned(y))"),
+];
+/// These match what the identities above make of their left sides.
+pub(super) const COMPOSED: &[(&str, &str)] = &[
+    ("y*log(sigmoid(x))+(1-y)*log(1-sigmoid(x))", "x*y-max(x,0)-log1p(exp(-abs(x)))"),
+    ("y*logsigmoid(x)+(1-y)*logsigmoid(-x)", "x*y-max(x,0)-log1p(exp(-abs(x)))"),
+    ("-y*log(sigmoid(x))-(1-y)*log(1-sigmoid(x))", "max(x,0)-x*y+log1p(exp(-abs(x)))"),
+    ("y*softplus(-x)+(1-y)*softplus(x)", "max(x,0)-x*y+log1p(exp(-abs(x)))"),
 ];
 /// The first term holds up to |x| = 1, and the others, which are zero there, add the rest.
 const LOG_COSH: &str = "log1p(2*(sinh(fmin(abs(x),1)/2)*sinh(fmin(abs(x),1)/2)))\
@@ -76,9 +103,15 @@ const SOFTPLUS: &str = "fmax(x,0)+log1p(exp(-abs(x)))";
 pub fn stabilise(formula: &Expr, vocabulary: &dyn Vocabulary) -> Expr {
     static PARSED: OnceLock<Vec<[Expr; 2]>> = OnceLock::new();
     let read = |text| parse(text, vocabulary).expect("an identity is a formula");
-    let identities =
-        PARSED.get_or_init(|| IDENTITIES.iter().map(|(from, to)| [read(from), read(to)]).collect());
-    Rewriter { identities, vocabulary }.whole(formula)
+    let identities = PARSED.get_or_init(|| {
+        let mut all: Vec<_> = IDENTITIES.iter().map(|(from, to)| [read(from), read(to)]).collect();
+        for (from, to) in COMPOSED {
+            let from = Rewriter { identities: &all, vocabulary }.whole(&read(from));
+            all.push([from, read(to)]);
+        }
+        all
+    });
+    without_growth(&Rewriter { identities, vocabulary }.whole(formula), vocabulary)
 }
 
 struct Rewriter<'a> {
@@ -104,12 +137,32 @@ impl Rewriter<'_> {
             .filter(small)
             .or_else(|| self.over_a_denominator(&node))
             .or_else(|| self.with_constant(&node))
-            .or_else(|| self.without_remainder(&node).filter(small))
+            .or_else(|| self.as_log_beta(&node))
             .unwrap_or(node)
     }
 
     fn call(&self, name: &str, arguments: [&Expr; 2]) -> Expr {
         Expr::Call(self.vocabulary.primitive(name), arguments.map(Expr::clone).into())
+    }
+
+    /// The logarithm of the beta function, whose terms cancel where one argument is far larger.
+    fn as_log_beta(&self, node: &Expr) -> Option<Expr> {
+        let forms = [
+            ("lgamma(x)+lgamma(y)-lgamma(x+y)", "lbeta(x,y)"),
+            ("lgamma(x+y)-lgamma(x)-lgamma(y)", "-lbeta(x,y)"),
+            ("lgamma(x+y)-(lgamma(x)+lgamma(y))", "-lbeta(x,y)"),
+        ];
+        let read = |text| parse(text, self.vocabulary).ok();
+        forms.into_iter().filter(|_| node.is_costly()).find_map(|(from, to)| {
+            let [x, y, _] = matches(&read(from)?, node, &[None; 3]).pop()?;
+            let parts = [x?, y?].map(Expr::clone);
+            // It takes only exact arguments.
+            let is_exact = |part: &Expr| match part {
+                Expr::Argument(_) => true,
+                _ => part.arity() == 0 && !part.is_inexact_constant(53),
+            };
+            parts.iter().all(is_exact).then(|| Some(read(to)?.substitute(&parts)))?
+        })
     }
 
     /// `1.1*u` as `(11*u)/10`, and `u/10 ± v/10` as `(u ± v)/10`. No interval around 1.1 can tell
@@ -166,25 +219,12 @@ impl Rewriter<'_> {
         let stable = self.top(inner.clone());
         (stable != inner).then(|| call("mul", [constant, &stable]))
     }
-
-    /// `fmod(u, 2*pi)` by its definition, since a remainder takes only exact arguments.
-    fn without_remainder(&self, node: &Expr) -> Option<Expr> {
-        let Expr::Call(operation, arguments) = node else { return None };
-        let definition = match operation.name {
-            "fmod" => "x-(y*trunc(x/y)+0)",
-            "remainder" => "x-(y*rint(x/y)+0)",
-            _ => return None,
-        };
-        let defined = || Some(parse(definition, self.vocabulary).ok()?.substitute(arguments));
-        // Where the divisor is exact, the definition would lose the sign of a zero.
-        arguments[1].is_inexact_constant(MOST_BITS).then(defined)?
-    }
 }
 
 impl Expr {
     /// Whether it is a constant that no binary fraction of so many bits holds.
     fn is_inexact_constant(&self, bits: u32) -> bool {
-        self.arity() == 0 && self.enclose(&[], bits).is_some_and(|value| !value.is_exact())
+        self.arity() == 0 && self.enclose_constant(bits).is_some_and(|value| !value.is_exact())
     }
 
     /// A constant such as `0.3`, `3e-4` or `1/6` that is no binary fraction, as a quotient of two

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use rug::Float;
 use rug::float::Round;
 
-use super::{Expr, Primitive, Screen, Shape};
+use super::enclosure::Enclosure;
+use super::formula::Gaps;
+use super::{Expr, Formula, Limits, Primitive, Screen, Shape};
 use crate::format::Value;
 use crate::subject::ARGUMENTS;
 
@@ -13,11 +15,13 @@ use crate::subject::ARGUMENTS;
 const MOST_INLINED: usize = 14;
 
 struct Printer {
-    definitions: BTreeMap<&'static str, String>,
+    definitions: BTreeMap<(u8, String), String>,
     marks: usize,
     inlines: bool,
     cancels: bool,
     is_compound: bool,
+    /// Whether an indeterminate form must be left to the host.
+    seeks_limits: bool,
 }
 
 impl Printer {
@@ -25,7 +29,7 @@ impl Printer {
         let (primitive, arguments) = match expr {
             Expr::Argument(position) => return Some(format!("exact({})", ARGUMENTS[*position])),
             Expr::Call(primitive, arguments) if expr.arity() > 0 => (primitive, arguments),
-            _ => return expr.constant_ball(),
+            _ => return expr.enclose_constant(256)?.as_ball(),
         };
         let inner = |argument: &Expr| {
             let ball = self.ball(argument)?;
@@ -39,7 +43,41 @@ impl Printer {
         if self.is_compound && primitive.shape == Shape::Smooth {
             balls[0] = self.marked("marked_as_phase", &balls[0]);
         }
-        Some(format!("{}({})", self.function(primitive)?, balls.join(", ")))
+        if let Some(pieces) = expr.inverse_of_divisor() {
+            let (nearest, [a, divisor]) = (primitive.name == "remainder", [&balls[0], &balls[1]]);
+            return Some(format!("reduced<{nearest}>({a}, ball_abs({divisor}), {{{pieces}}})"));
+        }
+        let name = self.function(primitive)?;
+        if !self.seeks_limits || ["neg", "fabs"].contains(&primitive.name) {
+            return Some(format!("{name}({})", balls.join(", ")));
+        }
+        let applies = match Gaps::of(primitive, arguments) {
+            Gaps::AtInfinity => "at_infinity",
+            Gaps::AtZeroOrInfinity => "at_infinity || at_zero",
+            Gaps::Anywhere => "true",
+        };
+        Some(format!("{}({applies}, {})", self.limited(primitive, &name), balls.join(", ")))
+    }
+
+    /// Defines a function that calls `name`, and does not know an indeterminate form.
+    fn limited(&mut self, primitive: &Primitive, name: &str) -> String {
+        let arguments = &ARGUMENTS[..primitive.arity];
+        let (parameters, arguments) = (arguments.join(", const Ball "), arguments.join(", "));
+        let form = if primitive.shape == Shape::Power { "_power" } else { "" };
+        let (linkage, limited) = (self.linkage(), format!("limited_{}", primitive.name));
+        let definition = format!(
+            "{linkage} Ball {limited}(bool applies, const Ball {parameters}) {{
+    const Ball value = {name}({arguments});
+    return applies ? unless_indeterminate{form}(value, {arguments}) : value;
+}}
+"
+        );
+        self.definitions.insert((1, limited.clone()), definition);
+        limited
+    }
+
+    fn linkage(&self) -> &'static str {
+        if self.inlines { "INLINE" } else { "OUTLINE" }
     }
 
     fn marked(&mut self, marker: &str, ball: &str) -> String {
@@ -56,7 +94,7 @@ impl Printer {
                 (format!("ball_{}", primitive.name), primitive.define_ball(point, self.cancels))
             }
         };
-        if !self.inlines {
+        if !self.inlines && !self.seeks_limits {
             let arguments = &ARGUMENTS[..primitive.arity];
             let (parameters, arguments) = (arguments.join(", const Ball "), arguments.join(", "));
             let call = format!("{name}({arguments})");
@@ -64,15 +102,19 @@ impl Printer {
             definition +=
                 &format!("OUTLINE Ball {name}(const Ball {parameters}) {{ return {call}; }}\n");
         }
-        self.definitions.insert(primitive.name, definition);
+        self.definitions.insert((0, name.clone()), definition);
         Some(name)
     }
 }
 
-impl Expr {
+impl Formula {
     /// C++ that defines `reference` and `MARKS` for `kernels/screen/verdict.cuh`, or `None` if
     /// some part of the expression has no screen.
     pub fn screen(&self) -> Option<String> {
+        self.screen.get_or_init(|| self.print_screen()).clone()
+    }
+
+    fn print_screen(&self) -> Option<String> {
         let calls = self
             .nodes()
             .into_iter()
@@ -80,25 +122,74 @@ impl Expr {
         let inlines = calls.count() <= MOST_INLINED;
         let cancels = self.nodes().into_iter().any(Expr::cancels_near_zero);
         let (definitions, is_compound) = (BTreeMap::new(), self.is_compound());
-        let mut printer = Printer { definitions, marks: 0, inlines, cancels, is_compound };
+        let seeks_limits = matches!(self.limits, Limits::Anywhere { .. });
+        let mut printer =
+            Printer { definitions, marks: 0, inlines, cancels, is_compound, seeks_limits };
         let body = printer.ball(self)?;
         let definitions: String = printer.definitions.into_values().collect();
-        Some(format!(
-            "{definitions}constexpr int MARKS = {};
-INLINE Ball reference(double x, double y, double z, u32* marks) {{ return {body}; }}",
-            printer.marks.max(1)
-        ))
+        let marks = printer.marks.max(1);
+        let function = |name: &str, body: String| {
+            format!("INLINE Ball {name}(double x, double y, double z, u32* marks) {{ {body} }}\n")
+        };
+        let (header, reference) = match self.limits {
+            Limits::Never => ("", function("reference", format!("return {body};"))),
+            Limits::AtInfinity => {
+                let value = "t.hi != t.hi && x == x ? unknown() : t";
+                ("", function("reference", format!("const Ball t = {body}; return {value};")))
+            }
+            Limits::Anywhere { .. } => {
+                let any_is = |size: &str| {
+                    let is = |name| format!("fabs({name}) == {size}");
+                    Vec::from_iter(ARGUMENTS[..self.arity()].iter().map(is)).join(" || ")
+                };
+                let body = format!(
+                    "\n{}{}    [[maybe_unused]] const bool at_zero = {}, at_infinity = {};\n    return {body};",
+                    self.values_at_origin(),
+                    self.series_at_ends(),
+                    any_is("0"),
+                    any_is("INFINITE")
+                );
+                let (arity, nudged) = (self.arity(), self.nudged_arguments());
+                let call = format!("return nudged<{arity}, {nudged}, formula>(x, y, z, marks);");
+                (
+                    "#include \"screen/formulas.cuh\"\n",
+                    function("formula", body) + &function("reference", call),
+                )
+            }
+        };
+        Some(format!("{header}{definitions}constexpr int MARKS = {marks};\n{reference}"))
     }
+}
 
-    fn constant_ball(&self) -> Option<String> {
-        let enclosure = self.enclose(&[], 256)?;
-        let hi = enclosure.low.to_f64();
-        let ordinary = (1e-200..1e200).contains(&hi.abs())
-            || (enclosure.low.is_zero() && enclosure.is_exact());
-        let lo = Float::with_val(256, &enclosure.low - hi).to_f64();
+impl Expr {
+    /// For a remainder by a constant that f64 does not hold, doubles that add up to its inverse.
+    fn inverse_of_divisor(&self) -> Option<String> {
+        let Expr::Call(operation, parts) = self else { return None };
+        let is_remainder = ["fmod", "remainder"].contains(&operation.name);
+        let divisor = is_remainder.then(|| parts[1].enclose_constant(512))??;
+        let is_modest = (1e-100..1e100).contains(&divisor.low.to_f64().abs());
+        let is_double = divisor.is_exact() && divisor.low == divisor.low.to_f64();
+        (is_modest && !is_double && divisor.agrees_to(400)).then(|| {
+            let mut rest = Float::with_val(512, divisor.low.recip_ref()).abs();
+            let piece = |_| {
+                let piece = rest.to_f64();
+                rest -= piece;
+                Value(piece).to_string()
+            };
+            Vec::from_iter((0..6).map(piece)).join(", ")
+        })
+    }
+}
+
+impl Enclosure {
+    pub(super) fn as_ball(&self) -> Option<String> {
+        let hi = self.low.to_f64();
+        let ordinary =
+            (1e-200..1e200).contains(&hi.abs()) || (self.low.is_zero() && self.is_exact());
+        let lo = Float::with_val(256, &self.low - hi).to_f64();
         let distance =
             |end: &Float| (Float::with_val(512, end - hi) - lo).abs().to_f64_round(Round::Up);
-        let err = distance(&enclosure.low).max(distance(&enclosure.high));
+        let err = distance(&self.low).max(distance(&self.high));
         (ordinary && err.is_finite()).then(|| {
             format!("Ball{{{}, {}, {}, NEAR}}", Value(hi), Value(lo), Value(err))
                 .replace("0x0p+0", "0.0")

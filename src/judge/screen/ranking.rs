@@ -12,6 +12,7 @@ use crate::device::Launch;
 use crate::error::Result;
 use crate::findings::{Metric, Tally};
 use crate::format::{Format, from_high_word};
+use crate::judge::answer::LEAST_ERROR;
 use crate::judge::bench::Batch;
 use crate::judge::score::Target;
 
@@ -156,7 +157,9 @@ impl Screen<'_> {
                 return Ok(worst);
             };
             let error = score.size.map(|size| size.errors[metric as usize]);
-            let claimed = one.lower * (1.0 - 1e-9)..=one.upper * (1.0 + 1e-9);
+            // The screen gives the least error that counts where it cannot tell that from none.
+            let lower = if one.lower <= LEAST_ERROR { 0.0 } else { one.lower };
+            let claimed = lower * (1.0 - 1e-9)..=one.upper * (1.0 + 1e-9);
             if !error.is_some_and(|error| claimed.contains(&error)) {
                 let claim = format_args!(
                     "it put the error between {:e} and {:e}, and MPFR at {error:?}",

@@ -102,6 +102,10 @@ impl Ball {
         if self.err == f64::INFINITY {
             return true;
         }
+        // MPFR found the value too small to count, and gave it no sign.
+        if truth.is_zero() && !side_known {
+            return self.hi.abs() <= self.err + f64::from(format.emin() - 110).exp2();
+        }
         if !truth.is_normal() && self.err == 0.0 {
             return self.kind == 0 && self.lo == 0.0 && same_value(self.hi, truth.to_f64());
         }

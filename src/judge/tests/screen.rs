@@ -76,7 +76,7 @@ fn what_the_budget_leaves_over_is_undecided() {
 #[test]
 fn mpfr_tries_one_precision_after_inputs_that_none_settles() {
     let undecided = |budget| {
-        let mut trial = Trial::new("atanh(tanh(x))", Format::F32, DeviceChoice::Cpu);
+        let mut trial = Trial::new("atanh(1*tanh(x))", Format::F32, DeviceChoice::Cpu);
         trial.check.elementwise.budget = Some(budget);
         // The first 1,024 are hopeless, and the others need a few hundred bits.
         let inputs: Vec<_> =

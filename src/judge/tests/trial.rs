@@ -15,7 +15,7 @@ use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::score::{Target, Terms};
 use crate::judge::{screen, sweep::sweep};
 
-pub const FORMULAS: [&str; 26] = [
+pub const FORMULAS: [&str; 37] = [
     "50*tanh(x/50)",
     "0.5+0.5*erf(x/sqrt(2))",
     "log(1+exp(x))",
@@ -41,6 +41,17 @@ pub const FORMULAS: [&str; 26] = [
     "log(exp(x)+exp(y))",
     "exp(x*y-x*y)",
     "x*y+z/3",
+    "1/tanh(x)-1/x",
+    "(1+1/x)^x",
+    "remainder(x+0.1,pi)",
+    "log(normcdf(x))",
+    "sigmoid(x)+x*sigmoid(x)*(1-sigmoid(x))",
+    "x*x*exp(x)/(exp(x)-1)^2",
+    "1/gamma(x)",
+    "lgamma(x)+lgamma(y)-lgamma(x+y)",
+    "x*(log(x)-log(y))",
+    "x*log(x/y)",
+    "sin(x*y)/x",
     "atan(x)+atan(2*x)/2+atan(3*x)/3+atan(4*x)/4+atan(5*x)/5",
 ];
 
