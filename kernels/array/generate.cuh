@@ -8,7 +8,7 @@ typedef FORMAT F;
 
 enum Kind {
     uniform, normal, ramp, constant, wide, cancelling, offset, tiny, subnormal, huge, infinite, not_a_number, sparse,
-    ends, heads, tails, nan_ends, high, low, bin
+    ends, heads, tails, nan_ends, inf_ends, high, low, bin
 };
 enum Role { plain, marked, either_sign, logits };
 
@@ -121,7 +121,9 @@ INLINE double value_at(const Generate& p, u64 line, u64 k) {
     case high:
     case low: return far_term(p, line, random);
     case nan_ends:
-        if (p.role == marked && line % 2 == 0 && k == ((line / 2 + p.length) % 3 ? p.length - 1 : 0)) return NOT_A_NUMBER;
+    case inf_ends:
+        if (p.role == marked && line % 2 == 0 && k == ((line / 2 + p.length) % 3 ? p.length - 1 : 0))
+            return p.kind == nan_ends ? NOT_A_NUMBER : INFINITE;
         break;
     case infinite:
         if (first && k == 0 && line % 2 == 0) return -INFINITE;

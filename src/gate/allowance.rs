@@ -119,9 +119,13 @@ pub(super) fn miss(score: &Score, fault: Fault, allowed: &[Extent]) -> Option<Mi
     }
     for extent in counts {
         if let &Extent::AtMost(most) = extent
-            && faults.count > most
+            && let in_all = score.faults_in_all(fault)
+            && in_all > most
         {
-            return Some(failed(format!("{done}, over the {} allowed", count(most))));
+            let others =
+                (in_all > faults.count).then(|| format!(" and {} in all its rows", count(in_all)));
+            let (others, most) = (others.unwrap_or_default(), count(most));
+            return Some(failed(format!("{done}{others}, over the {most} allowed")));
         }
     }
     let format = score.input_format.filter(|_| !places.is_empty())?;

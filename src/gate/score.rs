@@ -30,6 +30,8 @@ pub struct Score {
     pub bound_is_idle: bool,
     /// Whether its subject has a measured result in some row of the check.
     pub is_measured_elsewhere: bool,
+    /// Its subject's faults of each class in the other rows of an array check.
+    pub faults_elsewhere: [u64; Fault::ALL.len()],
     /// Whether it is there for its errors alone, so that no limit on time applies.
     pub is_untimed: bool,
     /// Whether its `flushed` results look like cancellation or an overflow inside.
@@ -56,6 +58,7 @@ impl Score {
             bound: None,
             bound_is_idle: false,
             is_measured_elsewhere: false,
+            faults_elsewhere: Default::default(),
             is_untimed: false,
             loses_tiny_results: false,
             repeat: None,
@@ -89,6 +92,11 @@ impl Score {
     /// Whether it gave results that were not scored. An array operation scores every run.
     pub fn has_unscored_runs(&self) -> bool {
         self.varies() && self.error_ratio.is_none()
+    }
+
+    /// What an allowance's count bounds. A sum has one result, so a count for each row would not.
+    pub fn faults_in_all(&self, class: Fault) -> u64 {
+        self.tally[class].count + self.faults_elsewhere[class as usize]
     }
 
     /// Whether it has faults, and no result whose error has a size.

@@ -46,6 +46,10 @@ def overflows_early(x: Any) -> Any:
     return np.where(abs(wide(total(x))) > 3e38, wide(total(x)) * np.inf, wide(total(x))).astype(x.dtype)
 
 
+def saturates(x: Any) -> Any:
+    return np.minimum(wide(total(x)), 3.38e38).astype(x.dtype)
+
+
 def keeps_by_shape(x: Any) -> Any:
     return KEPT.setdefault(x.shape, total(x))
 

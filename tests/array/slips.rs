@@ -41,6 +41,7 @@ fn one_term_of_a_sum_matters_in_eight_bits() {
             "doubles_the_ends_of_blocks",
             "swallows_nan_in_the_tail",
             "overflows_early",
+            "saturates",
         ],
     );
 }
@@ -101,6 +102,14 @@ fn allowed_flushing_passes_but_zeros_do_not() {
     let vectors = "dot --dtype bf16 --n 1,33,3490 --py tests/array/slips.py:flushes_whole_vectors";
     assert_eq!(status(vectors), Status::Passed);
     assert_eq!(status("sum --n 3490 --data subnormal --py 'x.sum() * 0'"), Status::Failed);
+}
+
+#[test]
+fn an_allowance_counts_the_faults_of_all_rows() {
+    let line =
+        "sum --n 5,6,7 --data nan,normal --py 'np.nansum(x)' --max-error-ratio 16 --device cpu";
+    let status = |most| Verdict::of(&run(&format!("{line} --allow wrong_nan:{most}"))).status;
+    assert_eq!([2, 3].map(status), [Status::Failed, Status::Passed]);
 }
 
 #[test]

@@ -256,7 +256,7 @@ fn compare(bench: &Bench, problem: &Problem, inputs: &[Tensor]) {
     let place = format!("{} in {format} at {}", problem.operation.name(), problem.case());
     let truths = truth(problem, &inputs.iter().map(values).collect::<Vec<_>>());
     let wants: Vec<_> = truths.iter().map(|truth| format.round(truth, Rounding::Nearest)).collect();
-    let is_special = matches!(problem.data, Some(Data::Infinite | Data::Nan | Data::NanEnds))
+    let is_special = matches!(problem.data, Some(Data::Infinite | Data::Nan | Data::NanEnds | Data::InfEnds))
         // The squares of values that are this far from zero.
         || (problem.operation.truth == Kind::Moments && matches!(problem.data, Some(Data::High | Data::Low)));
     assert!(is_special || wants.iter().all(|want| want.is_finite()), "{place} overflows");

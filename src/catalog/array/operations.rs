@@ -2,7 +2,9 @@
 
 use super::{Geometry, Operation, Shapes};
 use crate::format::Format::{F32, F64};
-use crate::inputs::array::Data::{Cancelling, High, Huge, Infinite, Low, Sparse, Subnormal, Tiny};
+use crate::inputs::array::Data::{
+    Cancelling, High, Huge, InfEnds, Infinite, Low, Sparse, Subnormal, Tiny,
+};
 use crate::inputs::array::Terms;
 use crate::subject::array::Library::{Cub, Cublas, Cutlass, Thrust};
 use crate::subject::array::{Order, Recipe, Reducer, Variant};
@@ -184,7 +186,7 @@ pub static OPERATIONS: [Operation; 12] = [
         geometry: Geometry::Update,
         terms: Terms::Quartic,
         shapes: [&[&[1], &[127], &[3490]], &[&[1], &[127], &[256]], &[&[46_349]]],
-        without: &[Cancelling, Tiny, Subnormal, Huge, Infinite, Sparse, High, Low],
+        without: &[Cancelling, Tiny, Subnormal, Huge, Infinite, Sparse, InfEnds, High, Low],
         variants: &[
             Variant::new("plain", Recipe::Bfgs),
             Variant::library("cublas", Cublas, "BFGS").only(&[F64, F32]),

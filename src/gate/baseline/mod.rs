@@ -17,6 +17,7 @@ use crate::judge;
 use crate::lists::distinct;
 use crate::report::{Command, Entry, Run};
 
+const MOST_NAMED: usize = 8;
 const NOTHING_SHARED: &str = "the baseline has results for none of these checks";
 
 pub struct Baseline {
@@ -163,9 +164,10 @@ fn compare_rows(old: &Findings, new: &Findings, status: Status) -> (Vec<Objectio
     let same_setup = old.device == new.device && old.check.own == new.check.own;
     let same_rules = old.rules == new.rules;
     let (mut objections, mut changes, mut compared) = (Vec::new(), Vec::new(), false);
+    let mut added = Vec::new();
     for score in &after {
         let Some(earlier) = row_like(score, &before, after.len()) else {
-            changes.push(format!("{} is not in the baseline.", score.name()));
+            added.push(score.name());
             continue;
         };
         let varied = before.iter().any(|row| row.label == earlier.label && row.varies());
@@ -174,6 +176,16 @@ fn compare_rows(old: &Findings, new: &Findings, status: Status) -> (Vec<Objectio
         objections.extend(pair.objection());
         changes.extend(pair.changes());
         compared = true;
+    }
+    // An array check may gain hundreds of rows at once.
+    if added.len() > MOST_NAMED {
+        changes.push(format!(
+            "{} rows are not in the baseline, such as {}.",
+            added.len(),
+            added[0]
+        ));
+    } else {
+        changes.extend(added.iter().map(|name| format!("{name} is not in the baseline.")));
     }
     for gone in before.iter().filter(|&score| row_like(score, &after, before.len()).is_none()) {
         let text = format!("{} is in the baseline, but has no row now.", gone.name());

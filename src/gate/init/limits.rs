@@ -74,7 +74,7 @@ impl Measurement<'_> {
 
     /// As many faults of a class as were seen, and for one argument only where they were seen.
     fn allowances(&self, class: Fault) -> Vec<Allowance> {
-        let most = self.rows.iter().map(|score| score.tally[class].count).max().unwrap_or(0);
+        let most = self.rows.iter().map(|score| score.faults_in_all(class)).max().unwrap_or(0);
         if most == 0 || (class == Fault::Flushed && self.rows[0].label.mode.flushes()) {
             return Vec::new();
         }

@@ -30,6 +30,7 @@ pub enum Data {
     Heads,
     Tails,
     NanEnds,
+    InfEnds,
     High,
     Low,
 }
@@ -177,11 +178,11 @@ impl Data {
                 }
                 _ => plain,
             },
-            Data::NanEnds => {
+            Data::NanEnds | Data::InfEnds => {
                 let elements = problem.geometry().elements(format);
                 let floats = elements.iter().filter(|&&it| it != Element::Index).count() as u64;
-                let holds_nan = operand as u64 == problem.length() / 2 % floats;
-                Magnitudes { role: if holds_nan { Role::Marked } else { Role::Plain }, ..plain }
+                let is_marked = operand as u64 == problem.length() / 2 % floats;
+                Magnitudes { role: if is_marked { Role::Marked } else { Role::Plain }, ..plain }
             }
             Data::High | Data::Low => {
                 let sign = if self == Data::Low { -1.0 } else { 1.0 };

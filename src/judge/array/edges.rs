@@ -72,6 +72,14 @@ pub fn mix(problem: &Problem) -> Vec<Data> {
     problem.operation.data().into_iter().filter(runs).collect()
 }
 
+/// Those of the kinds that `--data` names which a shape runs. An edge shape leaves out those that
+/// it would by default, but never the first.
+pub fn chosen(problem: &Problem, given: &[Data]) -> Vec<Data> {
+    let usual = mix(problem);
+    let runs = |data: &Data| !problem.is_edge || *data == given[0] || usual.contains(data);
+    given.iter().copied().filter(runs).collect()
+}
+
 /// Other values for the inputs of a shape that ran only these problems, unless they are varied
 /// enough to show an answer that is kept from call to call. Any sound kernel does well on them.
 pub fn follow_up(problems: &[Problem]) -> Option<Problem> {

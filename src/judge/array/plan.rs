@@ -191,7 +191,7 @@ fn problems(
                 [] if size.takes_mix => edges::mix(&base),
                 [] if check.array.condition.is_some() => vec![Data::Cancelling],
                 [] => vec![Data::Uniform],
-                given => given.to_vec(),
+                given => edges::chosen(&base, given),
             };
             let with = |data| Problem { data: files.is_none().then_some(data), ..base.clone() };
             problems.extend(kinds.into_iter().map(with));

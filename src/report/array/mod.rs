@@ -10,7 +10,7 @@ use crate::catalog::array::find;
 use crate::check::{ArrayOptions, Check};
 use crate::device::DeviceChoice;
 use crate::findings::array::{self, Array, Case, Faults, Layout, Output, Peak, Row};
-use crate::findings::{self, Example, Findings, Label, Measured, Tally};
+use crate::findings::{self, Example, Fault, Findings, Label, Measured, Tally};
 use crate::gate::Score;
 use crate::lists::distinct;
 
@@ -162,6 +162,16 @@ fn tally(score: &array::Score) -> Tally {
     }
 }
 
+/// Tells each of a subject's rows what the others hold, since limits judge the subject.
+fn share_counts(rows: Vec<&mut Score>) {
+    let is_measured = rows.iter().any(|row| row.tally.measured.count > 0);
+    let totals = Fault::ALL.map(|class| rows.iter().map(|row| row.tally[class].count).sum::<u64>());
+    for row in rows {
+        row.is_measured_elsewhere = is_measured;
+        row.faults_elsewhere = Fault::ALL.map(|it| totals[it as usize] - row.tally[it].count);
+    }
+}
+
 impl Array {
     fn score(&self, label: &Label, command: Command, case: &Case, score: &array::Score) -> Score {
         Score {
@@ -203,20 +213,20 @@ impl View for Array {
     }
 
     fn scores(&self, findings: &Findings) -> Vec<Score> {
-        // A sum has one result, so one allowed fault leaves its row nothing to measure.
-        let measured = self.rows.iter().filter(|row| tally(&row.score).measured.count > 0);
-        let measured = distinct(measured.map(|row| &row.label));
         let score = |row: &Row| {
             let mut score = self.score(&row.label, command(findings, row), &row.case, &row.score);
             // A result that varies has no one digest to compare with a baseline's.
             if row.repeat.is_none_or(|repeat| repeat.distinct == 1) {
                 score.tally.digest = u64::from_str_radix(&row.digest, 16).unwrap_or(0);
             }
-            score.is_measured_elsewhere = measured.contains(&&row.label);
             score.is_untimed = row.is_edge;
             Score { repeat: row.repeat, time: row.cost.map(|cost| cost.ms), ..score }
         };
-        self.rows.iter().map(score).collect()
+        let mut scores: Vec<_> = self.rows.iter().map(score).collect();
+        for label in distinct(self.rows.iter().map(|row| &row.label)) {
+            share_counts(scores.iter_mut().filter(|score| score.label == *label).collect());
+        }
+        scores
     }
 
     fn yardsticks(&self, findings: &Findings) -> Vec<[Score; 2]> {
