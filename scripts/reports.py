@@ -11,7 +11,7 @@ from typing import Any
 DTYPES = ["f32", "f64", "f16", "bf16", "e4m3", "e5m2"]
 SEARCH = "0.2s"
 COLUMNS = """function dtype variant mode inputs exhaustive max_ulp max_steps mean_ulp max_abs
-    max_rel misrounded flushed wrong_nan wrong_inf wrong_zero_sign undecided worst_x worst_y
+    max_rel misrounded flushed wrong_nan wrong_inf wrong_zero_sign early_inf undecided worst_x worst_y
     worst_z documented breaches"""
 
 
@@ -103,14 +103,11 @@ of {SEARCH}. The others are over every input.
 
 ## Breaches of a documented bound
 
-A row built to flush can be listed for a subnormal input alone: only a result with exactly the right
-bits for the flushed input counts as a flush, and any other is measured against the true value.
-
 {table(["Row", "Bound", "Results", "First input: result, and correctly rounded one"], broken)}
 ## The largest error in ULP
 
 Of each function's first variant: CUDA's own function where it has one. Flushes and wrong NaNs,
-infinities and zeros have no size, and are counted in the CSV.
+infinities and zeros are counted in the CSV.
 
 {largest_errors(rows)}""")
 
