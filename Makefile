@@ -26,7 +26,7 @@ test-installs: setup-tests
 
 # Fails where there is no GPU.
 test-gpu: setup
-	cargo test --release --locked -- --ignored
+	scripts/test-gpu $$(cargo test --release --locked --no-run 2>&1 | tee /dev/stderr | sed -n 's/^ *Executable .*(\(.*\))$$/\1/p')
 
 # Needs a GPU and compute-sanitizer.
 sanitize: setup-tests

@@ -1,5 +1,8 @@
 //! Gates on a GPU.
 
+use mathcheck::catalog;
+use mathcheck::format::Format;
+
 use crate::baselines::{gate, plant};
 use crate::support::{Done, Sandbox};
 
@@ -36,5 +39,22 @@ fn checks_score_the_same_side_by_side_as_one_at_a_time() {
     for row in alone {
         let is_sampled = ["hypot", "add"].contains(&row["function"].as_str());
         assert_eq!(row["inputs"].parse::<u64>().unwrap().ilog2(), if is_sampled { 28 } else { 32 });
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_function_runs_and_is_decided() {
+    let sandbox = Sandbox::new();
+    for format in Format::ALL {
+        let line =
+            format!("mathcheck all --dtype {format} --samples 5000 --device cuda --format csv");
+        let rows =
+            Done::of(sandbox.command(&line).env_remove("CUDA_VISIBLE_DEVICES")).exits(0).rows();
+        for function in catalog::elementwise(format).iter().map(|listing| listing.name) {
+            let mut own = rows.iter().filter(|row| row["function"] == function).peekable();
+            assert!(own.peek().is_some(), "{function} in {format}");
+            assert!(own.all(|row| row["undecided"] == "0"), "{function} in {format}");
+        }
     }
 }

@@ -1,10 +1,8 @@
 //! What only a GPU can show. These fail where there is none.
 
-use mathcheck::catalog;
 use mathcheck::device::nvrtc::Nvrtc;
 use mathcheck::device::{Device, DeviceChoice, Mode, Source};
 use mathcheck::format::Format;
-use rayon::prelude::*;
 
 use crate::{check, run, tally};
 
@@ -72,30 +70,6 @@ fn both_devices_draw_the_same_inputs() {
                 .digest
         };
         assert_eq!(on("cuda"), on("cpu"), "{function}");
-    }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn every_function_runs_and_is_decided() {
-    for format in Format::ALL {
-        let checks: Vec<_> = catalog::elementwise(format)
-            .iter()
-            .map(|listing| {
-                check(&format!("{} --dtype {format} --device cuda --samples 5000", listing.name))
-            })
-            .collect();
-        let device = Device::open(DeviceChoice::Cuda(0)).unwrap();
-        checks.par_iter().for_each(|check| {
-            mathcheck::judge::build_ahead(check, true, &|source| device.precompile(source)).unwrap()
-        });
-        for check in checks {
-            assert!(
-                run(&check).rows.iter().all(|row| row.tally.undecided == 0),
-                "{} in {format}",
-                check.function
-            );
-        }
     }
 }
 

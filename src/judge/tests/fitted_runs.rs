@@ -10,6 +10,7 @@ use crate::inputs::{Part, Stream};
 use crate::judge::bench::Bench;
 use crate::judge::lineup::Lineup;
 use crate::judge::{screen, sweep::sweep};
+use crate::testing::on_a_gpu_in_quarters;
 
 /// Formulas that are flat at most inputs, however `sin` swings.
 const PERIODIC: [&str; 2] = ["x-sin(x)", "1+exp(-40+40/(1+1000*(1-sin(x))))"];
@@ -100,14 +101,14 @@ fn no_cubic_joins_samples_that_are_whole_periods_apart() {
     fitted_runs_change_nothing(DeviceChoice::Cpu, &PERIODIC, &[inputs]);
 }
 
-#[test]
-#[ignore = "needs a GPU"]
-fn fitted_runs_change_nothing_on_a_gpu() {
+on_a_gpu_in_quarters!(fitted_runs_change_nothing_on_a_gpu, |quarter| {
     let names: Vec<_> = catalog::elementwise(Format::F32)
         .into_iter()
         .map(|listing| listing.name)
         .chain(FORMULAS[..4].iter().copied())
         .chain(PERIODIC)
+        .skip(quarter)
+        .step_by(4)
         .collect();
     fitted_runs_change_nothing(DeviceChoice::Cuda(0), &names, &[Stream::Grid(vec![(0, 1 << 32)])]);
-}
+});

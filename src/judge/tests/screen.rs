@@ -11,16 +11,21 @@ use crate::format::{Column, Format};
 use crate::inputs::{Part, Stream};
 use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::{screen, sweep::sweep};
-use crate::testing::seeded;
+use crate::testing::{on_a_gpu_in_quarters, seeded};
 
-fn every_screen_agrees_with_mpfr(device: DeviceChoice, samples: u64) {
+fn every_screen_agrees_with_mpfr(
+    device: DeviceChoice,
+    samples: u64,
+    picks: impl Fn(usize) -> bool,
+) {
     let in_f32 =
         catalog::elementwise(Format::F32).into_iter().map(|listing| listing.name).chain(FORMULAS);
     let narrow = ["pow", "exp", "fma", "gelu", "to_e4m3", "to_f64"]
         .into_iter()
         .flat_map(|name| [(name, Format::F16), (name, Format::Bf16)]);
     let casts = [("to_f32", Format::F64), ("to_bf16", Format::F64), ("to_e5m2_sat", Format::F64)];
-    let all: Vec<_> = in_f32.map(|name| (name, Format::F32)).chain(narrow).chain(casts).collect();
+    let all = in_f32.map(|name| (name, Format::F32)).chain(narrow).chain(casts).enumerate();
+    let all: Vec<_> = all.filter_map(|(index, case)| picks(index).then_some(case)).collect();
     let trials = all.into_par_iter().map(|(name, format)| Trial::new(name, format, device));
     trials
         .filter(|trial| trial.function.screen().is_some())
@@ -29,14 +34,12 @@ fn every_screen_agrees_with_mpfr(device: DeviceChoice, samples: u64) {
 
 #[test]
 fn every_screen_agrees_with_mpfr_on_the_cpu() {
-    every_screen_agrees_with_mpfr(DeviceChoice::Cpu, 1_000);
+    every_screen_agrees_with_mpfr(DeviceChoice::Cpu, 1_000, |_| true);
 }
 
-#[test]
-#[ignore = "needs a GPU"]
-fn every_screen_agrees_with_mpfr_on_a_gpu() {
-    every_screen_agrees_with_mpfr(DeviceChoice::Cuda(0), 8_000);
-}
+on_a_gpu_in_quarters!(every_screen_agrees_with_mpfr_on_a_gpu, |quarter| {
+    every_screen_agrees_with_mpfr(DeviceChoice::Cuda(0), 8_000, |index| index % 4 == quarter)
+});
 
 #[test]
 fn a_screen_that_lies_voids_the_run() {
