@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use super::answer::Answer;
 use super::bench::Bench;
 use super::score::Target;
-use crate::catalog::Meaning;
 use crate::error::Result;
 use crate::findings::{Case, Fault, Quirk, QuirkKind};
 use crate::inputs::Stream;
@@ -28,8 +27,7 @@ pub fn quirks(bench: &mut Bench, edge: &Stream, seed: u64) -> Result<Vec<Vec<Qui
                 None if truth.value == *want && want.is_normal() => QuirkKind::LostExactness,
                 Some(Fault::Flushed)
                     if score.got == 0.0
-                        && score.got.is_sign_negative() != want.is_sign_negative()
-                        && function.meaning != Meaning::Real =>
+                        && score.got.is_sign_negative() != want.is_sign_negative() =>
                 {
                     // A flushed input explains its own sign.
                     input

@@ -192,3 +192,17 @@ fn a_preloaded_math_library_is_not_the_same_code() {
     sandbox.shell(again).exits(0);
     sandbox.shell(&format!("LD_PRELOAD=$PWD/worse.so {again}")).exits(1).says("up from");
 }
+
+#[test]
+fn a_baseline_of_the_first_rules_fails_only_a_changed_kernel() {
+    // Under those rules it had no fault. It now has an early infinity, and a NaN swallowed by `max`.
+    let results = "x,got\n1,1\nnan,0\n3.4028235e38,inf\n-1,0\n1e-45,0\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("old.json", include_str!("samples/first-rules.json"));
+    let gate = "[[check]]\nfunction = 'max(x,0)'\nrecorded = 'r.csv'\n";
+    sandbox.write("r.csv", results);
+    sandbox.gate(0, gate, "--baseline old.json --device cpu --out new");
+    sandbox.run(0, "diff old.json new").says("scored by other rules");
+    sandbox.write("r.csv", results.replace("1,1", "1,2"));
+    sandbox.gate(1, gate, "--baseline old.json --device cpu");
+}

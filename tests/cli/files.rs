@@ -48,7 +48,7 @@ fn the_json_holds_the_environment() {
     sandbox.shell(command).exits(0);
     let run = sandbox.json("r.json");
     let findings = &run["checks"][0]["findings"];
-    assert_eq!((&run["schema_version"], &findings["check"]["seed"]), (&1.into(), &5.into()));
+    assert_eq!((&run["schema_version"], &findings["check"]["seed"]), (&2.into(), &5.into()));
     assert_eq!(run["environment"]["variables"]["CUBLAS_WORKSPACE_CONFIG"], ":16:8");
     assert!(findings["device"]["compiler"].is_string() && findings["device"]["driver"].is_string());
     assert!(
@@ -68,7 +68,7 @@ fn a_newer_or_damaged_file_gets_a_clear_error() {
     };
     let steps = "/checks/0/findings/results/elementwise/rows/0/tally/measured/steps";
     for (text, message) in [
-        (changed("/schema_version", 2.into()), "needs a newer mathcheck"),
+        (changed("/schema_version", 3.into()), "needs a newer mathcheck"),
         (changed(steps, serde_json::json!({"200": 1})), "damaged"),
         (changed("/checks/0/findings/results/elementwise/rows", serde_json::json!([])), "damaged"),
         (changed(&steps.replace("steps", "count"), u64::MAX.into()), "damaged"),

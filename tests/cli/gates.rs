@@ -141,7 +141,9 @@ fn array_checks_are_gated_compared_and_shared_out() {
     let sandbox = Sandbox::new();
     sandbox.run(0, "gate --init --device cpu -- sum --n 1,3490 --variant serial,exact");
     let written = sandbox.read("mathcheck.toml");
-    assert_eq!(written.matches("[[check]]").count(), 2, "{written}");
+    for name in ["sum serial", "sum serial on some data", "sum exact"] {
+        assert_eq!(written.matches(&format!("name = {name:?}")).count(), 1, "{written}");
+    }
     let rows = sandbox.gate(0, &written, "--out whole").rows().len();
     for index in 1..=3 {
         sandbox.gate(0, &written, &format!("--shard {index}/3 --out part/{index}"));

@@ -101,7 +101,9 @@ fn reproducers_give_what_mathcheck_got() {
     ] {
         Scratch::new().assert_reproduces(&format!("{arguments} --device cpu"), x);
     }
-    let code = "#include \"examples/mathcheck.h\"\nMATHCHECK_FUNCTION(f) { *(float*)out->data = *(float*)in->data / 3; return 0; }";
+    let code = "#include \"examples/mathcheck.h\"\nMATHCHECK_FUNCTION(f) {\n\
+                for (long i = 0; i < in->size; i++) ((float*)out->data)[i] = ((float*)in->data)[i] / 3;\n\
+                return 0; }";
     let scratch = Scratch::new().with("f.c", code);
     scratch.run("cc -shared -fPIC f.c -o f.so").exits(0);
     scratch.assert_reproduces("exp --lib f.so:f --device cpu", 2.0);

@@ -92,8 +92,8 @@ fn remark(row: &Row, reading: &Reading, account: &Explained, format: Format) -> 
     let left = left.unwrap_or_default();
     let mut text = vec![match (reading.fault, reading.ulp) {
         (Some(Fault::Flushed), Some(ulp)) => format!(
-            "two readings, either a subnormal flushed to zero{left}, or an error of {} ULP. Over \
-             many inputs, it counts as flushed only in a row with other flushes.",
+            "two readings, either a subnormal flushed to zero{left}, or a rounding error of {} ULP. \
+             Over many inputs, it counts as flushed only in a row with other flushes.",
             short(ulp)
         ),
         (Some(Fault::Flushed), None) if reading.got.0 == 0.0 => {
