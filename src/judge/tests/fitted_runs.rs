@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::on_a_gpu_in_quarters;
 use super::trial::{FORMULAS, Trial};
 use crate::catalog;
 use crate::device::{DeviceChoice, Source};
@@ -10,7 +11,6 @@ use crate::inputs::{Part, Stream};
 use crate::judge::bench::Bench;
 use crate::judge::lineup::Lineup;
 use crate::judge::{screen, sweep::sweep};
-use crate::testing::on_a_gpu_in_quarters;
 
 /// Formulas that are flat at most inputs, however `sin` swings.
 const PERIODIC: [&str; 2] = ["x-sin(x)", "1+exp(-40+40/(1+1000*(1-sin(x))))"];

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use rayon::prelude::*;
 
+use super::on_a_gpu_in_quarters;
 use super::trial::{FORMULAS, Trial};
 use crate::catalog;
 use crate::device::DeviceChoice;
@@ -11,7 +12,7 @@ use crate::format::{Column, Format};
 use crate::inputs::{Part, Stream};
 use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::{screen, sweep::sweep};
-use crate::testing::{on_a_gpu_in_quarters, seeded};
+use crate::testing::seeded;
 
 fn every_screen_agrees_with_mpfr(
     device: DeviceChoice,

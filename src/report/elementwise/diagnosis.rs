@@ -13,7 +13,7 @@ pub fn of(results: &Elementwise, row: &Row, score: &Score) -> Vec<String> {
     let lost = (score.loses_tiny_results && tally.flushed.count > 0).then(|| {
         "Its zeros look like cancellation or an overflow inside, and not like flushing.".to_owned()
     });
-    let varies = score.cases().iter().any(|(.., case)| case.call.is_some()).then(|| {
+    let varies = row.in_another_call().map(|_| {
         "Its result for an input depends on the call: on its length, on the input's place in it, \
          or on earlier calls."
             .to_owned()

@@ -80,7 +80,7 @@ pub fn sentences(results: &Elementwise, account: &Explained, findings: &Findings
 fn remark(row: &Row, reading: &Reading, account: &Explained, format: Format) -> Option<Sentence> {
     let want = reading.want?;
     if let Some(Case { got, call: Some(length), .. }) =
-        in_another_call(row).filter(|it| it.got != reading.got)
+        row.in_another_call().filter(|it| it.got != reading.got)
     {
         let (got, call) = (number::value(format, *got), counted(*length, "input"));
         return Some(Sentence::new(format!("in a call of {call} it gives {got}.")));
@@ -121,10 +121,4 @@ fn remark(row: &Row, reading: &Reading, account: &Explained, format: Format) -> 
     text.extend(sentences::causes(row));
     let sentence = Sentence::new(text.join(" "));
     Some(sentence.with_code(&row.label.reproducer_at(&account.input).unwrap_or_default()))
-}
-
-/// The gravest result that a row gave in a call of another length.
-fn in_another_call(row: &Row) -> Option<&Case> {
-    let faults = Fault::ALL.iter().filter_map(|&it| Some(&row.tally[it].first.as_ref()?.case));
-    faults.chain(&row.tally.measured.ulp.case).find(|case| case.call.is_some())
 }

@@ -10,7 +10,7 @@ mod summary;
 
 use super::{Command, Plot, Sentence, Sheet, Table, View};
 use crate::device::DeviceChoice;
-use crate::findings::{Elementwise, Fault, Findings, Label, Row, Speed, Timing};
+use crate::findings::{Case, Elementwise, Fault, Findings, Label, Row, Speed, Timing};
 use crate::gate::Score;
 
 /// The classes of wrong NaNs, infinities and zeros, the gravest first.
@@ -19,6 +19,12 @@ const WRONG: [Fault; 4] = [Fault::WrongNan, Fault::WrongInf, Fault::EarlyInf, Fa
 impl Row {
     fn wrong(&self) -> u64 {
         WRONG.iter().map(|&fault| self.tally[fault].count).sum()
+    }
+
+    /// Its first fault of a class or its worst result, if only a call of another length gave that.
+    fn in_another_call(&self) -> Option<&Case> {
+        let faults = Fault::ALL.iter().filter_map(|&it| Some(&self.tally[it].first.as_ref()?.case));
+        faults.chain(&self.tally.measured.ulp.case).find(|case| case.call.is_some())
     }
 }
 

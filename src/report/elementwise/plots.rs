@@ -22,9 +22,9 @@ pub fn plots(results: &Elementwise, findings: &Findings) -> Vec<Plot> {
     let rows = &results.rows[..];
     let subject = format!("{} in {}", findings.check.function, findings.check.dtype);
     let mut plots = vec![
-        against_input(results, &rows, &subject),
-        histogram(&rows, &subject),
-        against_speed(&rows, findings, &subject),
+        against_input(results, rows, &subject),
+        histogram(rows, &subject),
+        against_speed(rows, findings, &subject),
     ];
     // Every plot has a series for every row, so that a row has one colour.
     for (index, _) in rows.iter().enumerate().filter(|(_, it)| results.twin_of(it).is_some()) {
