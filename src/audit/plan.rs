@@ -14,7 +14,7 @@ use crate::subject::{ARGUMENTS, Element, Form, Task};
 
 /// What the subjects are meant to compute.
 pub enum Goal {
-    Array(judge::array::Plan),
+    Array(Box<judge::array::Plan>),
     Elementwise(Function),
     /// Nobody has said; the shapes are those of `--out-shape`.
     Unnamed(Vec<Vec<u64>>),
@@ -106,7 +106,7 @@ fn of_operation(check: &Check, operation: &'static Operation) -> Result<(Goal, T
     let plan = array_plan(check, operation)?;
     let cases = plan.problems.iter().map(|problem| Inputs::new(Origin::Problem(problem.clone())));
     let cases = cases.collect();
-    Ok((Goal::Array(plan), operation.task(check.dtype), cases))
+    Ok((Goal::Array(Box::new(plan)), operation.task(check.dtype), cases))
 }
 
 /// Inputs with these shapes are those of `sum`.

@@ -101,7 +101,7 @@ fn nodes(tree: &Tree, patterns: &mut Patterns) -> Option<Vec<Node>> {
             (parts.iter().map(|&(at, part)| (nodes[part].pattern, at - start)), patterns.len() + 1);
         let pattern = *patterns.entry(key.collect()).or_insert(next);
         let parts = parts.into_iter().map(|(_, part)| part).collect();
-        nodes.push(Some(Node { start, size, pattern, parts }).filter(|_| size <= tree.terms)?);
+        nodes.push((size <= tree.terms).then_some(Node { start, size, pattern, parts })?);
     }
     Some(nodes)
 }
