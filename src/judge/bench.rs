@@ -1,7 +1,9 @@
 //! The rows of a check, and the buffers in which they compute one batch after another.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::compare::Comparer;
 use super::mpfr_alone::Table;
 use super::score::Terms;
 use crate::catalog::Function;
@@ -53,6 +55,10 @@ pub struct Bench<'a> {
     /// The most inputs in a batch.
     pub capacity: u64,
     pub poison: u8,
+    /// The length of each sample that has been run. No tally holds the results of those.
+    pub sample_lengths: BTreeSet<u64>,
+    /// The rows that gave other results when they were given a sample again.
+    pub unsteady: BTreeSet<usize>,
     arguments: Vec<Buffer>,
     results: Vec<Buffer>,
 }
@@ -102,6 +108,8 @@ impl<'a> Bench<'a> {
             rows,
             capacity,
             poison: POISONS[0],
+            sample_lengths: BTreeSet::new(),
+            unsteady: BTreeSet::new(),
             arguments,
             results,
         })
@@ -128,6 +136,24 @@ impl<'a> Bench<'a> {
 
     /// Runs every row on these inputs. The batch lives in the bench's buffers until the next.
     pub fn run(&mut self, stream: &Stream, indices: Indices, offset: u64) -> Result<Batch> {
+        let is_sample = matches!(indices, Indices::Picked(_));
+        if !is_sample || self.rows.iter().all(|row| row.own_loop().is_none()) {
+            return self.run_once(stream, indices, offset);
+        }
+        // A sample's results are not all scored, so those of a subject's own loop are compared.
+        self.sample_lengths.insert(indices.count());
+        let comparer = Comparer::new(&self.device, self.function.output)?;
+        let digests = |batch: &Batch| -> Result<Vec<_>> {
+            batch.results.iter().map(|results| comparer.digest(results)).collect()
+        };
+        let first = digests(&self.run_once(stream, indices.clone(), offset)?)?;
+        let batch = self.run_once(stream, indices, offset)?;
+        let second = digests(&batch)?;
+        self.unsteady.extend((0..first.len()).filter(|&row| first[row] != second[row]));
+        Ok(batch)
+    }
+
+    fn run_once(&mut self, stream: &Stream, indices: Indices, offset: u64) -> Result<Batch> {
         let count = indices.count();
         let views = |buffers: &[Buffer], format| {
             buffers.iter().map(|buffer| Tensor::vector(buffer, format, count)).collect::<Vec<_>>()

@@ -30,8 +30,8 @@ const SPECIALS: u64 = 96;
 const WIDTHS: [u64; 9] = [2, 4, 8, 16, 32, 64, 128, 256, 1_024];
 /// A short call has few results on each path, so it is made with this many sets of inputs.
 const SHORT_CALLS: usize = 4;
-/// Those of the sweep and the timing on the CPU, and an odd one past what a float can count.
-const LONG: [u64; 4] = [1 << 16, 1 << 18, 1 << 20, (1 << 24) + PERIOD];
+/// Round ones, as the sweep's are, and an odd one past what a float can count.
+const LONG: [u64; 4] = [PERIOD, 1 << 16, 1 << 20, (1 << 24) + PERIOD];
 /// A long call that would take a slow subject more seconds than this is left out.
 const MOST_SECONDS: f64 = 10.0;
 
@@ -108,15 +108,15 @@ impl Calls {
                 start = EDGES + (start + length) % (PERIOD - EDGES);
             }
         }
-        let (mut longest, mut seconds) = (PERIOD, trial.compare(&room, 1, PERIOD)?);
-        for length in LONG {
+        let (mut longest, mut seconds) = (PERIOD, 0.0);
+        for &length in bench.sample_lengths.union(&LONG.into()) {
             if seconds * (length / longest) as f64 > MOST_SECONDS {
                 break;
             }
             let room = Room::new(function, device, &self.inputs, length)?;
-            (longest, seconds) = (length, trial.compare(&room, 0, length)?);
+            (longest, seconds) = (longest.max(length), trial.compare(&room, 1, length)?);
             // The first call at a length may compile, so only a second one tells the pace.
-            if length != LONG[LONG.len() - 1] {
+            if length <= 1 << 20 {
                 seconds = trial.compare(&room, PERIOD / 2, length)?;
             }
         }

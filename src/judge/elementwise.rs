@@ -15,7 +15,9 @@ use super::twins::Twins;
 use super::{causes, idle_bounds, repeat, screen, validate};
 use crate::check::{Check, Observer};
 use crate::error::{Error, Result};
-use crate::findings::{Absent, Covered, Elementwise, Explained, Findings, Results, Row, Tally};
+use crate::findings::{
+    Absent, Covered, Elementwise, Explained, Findings, Repeat, Results, Row, Tally,
+};
 use crate::inputs::{Part, Plan, Request};
 
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
@@ -117,6 +119,7 @@ fn judge(
         }
     }
     for (index, row) in rows.iter_mut().enumerate() {
+        row.saw_change(bench.unsteady.contains(&index));
         match calls.as_ref().map_or(Ok(None), |calls| calls.finish(bench, index, &mut row.tally)) {
             Ok(longest) => row.longest_call = longest,
             Err(cause) => bench.rows[index].failure = Some(cause),
@@ -177,8 +180,9 @@ fn examine(
         return Ok(());
     }
     let changed = repeat::changes(bench, parts, check.seed)?;
-    let Bench { function, device, generator, rows: contestants, .. } = bench;
+    let Bench { function, device, generator, rows: contestants, sample_lengths, .. } = bench;
     let stopwatch = Stopwatch::new(function, &request.ranges, check.seed, device, generator)?;
+    sample_lengths.insert(stopwatch.length());
     for ((contestant, row), changed) in contestants.iter_mut().zip(rows).zip(changed) {
         match contestant.subject().map(|subject| stopwatch.measure(subject)) {
             Some(Ok((speed, repeat))) => (row.speed, row.repeat) = (Some(speed), Some(repeat)),
@@ -192,7 +196,8 @@ fn examine(
 
 impl Row {
     fn saw_change(&mut self, changed: bool) {
-        if let Some(repeat) = self.repeat.as_mut().filter(|_| changed) {
+        if changed {
+            let repeat = self.repeat.get_or_insert(Repeat { runs: 2, distinct: 2 });
             repeat.distinct = repeat.distinct.max(2);
         }
     }

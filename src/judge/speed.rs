@@ -51,6 +51,11 @@ impl<'a> Stopwatch<'a> {
         })
     }
 
+    /// The length of each timed call.
+    pub fn length(&self) -> u64 {
+        self.output.count()
+    }
+
     pub fn measure(&self, subject: &dyn Subject) -> Result<(Speed, Repeat)> {
         self.device.alone(|| self.measure_alone(subject))
     }

@@ -24,6 +24,22 @@ fn a_fault_at_some_lengths_of_call_fails() {
 }
 
 #[test]
+fn no_call_goes_unchecked() {
+    let sandbox = Sandbox::new();
+    let check = "exp --dtype f16 --range=0..1 --py k.py:f --max-ulp 1";
+    for (status, condition) in
+        [(1, "x.size == 2**18"), (1, "x.size == 512"), (3, "next(calls) == 1")]
+    {
+        let imports = "import itertools, numpy as np\ncalls = itertools.count()";
+        sandbox.write(
+            "k.py",
+            format!("{imports}\ndef f(x): return x * np.nan if {condition} else np.exp(x)"),
+        );
+        judged(&sandbox, status, check);
+    }
+}
+
+#[test]
 fn the_replay_of_a_fault_in_a_tail_shows_it() {
     let sandbox = Sandbox::new();
     let subject = "--py 'x if x.size==7 else np.exp(x)'";
