@@ -152,7 +152,38 @@ impl Primitive {
         is_undefined || (y.has_sign() && wholes.all(|whole| Some(whole) == first))
     }
 
+    /// The four operations on ordinary numbers, which need only two corners.
+    fn arithmetic(&self, arguments: &[&Enclosure], precision: u32) -> Option<Enclosure> {
+        let &[a, b] = arguments else { return None };
+        let is_ordinary =
+            |it: &Enclosure| it.low.is_normal() && it.high.is_normal() && it.has_sign();
+        if !is_ordinary(a) || !is_ordinary(b) {
+            return None;
+        }
+        // Whether the result rises with each argument.
+        let rises = match self.name {
+            "add" => [true, true],
+            "sub" => [true, false],
+            "mul" => [b.low > 0, a.low > 0],
+            "div" => [b.low > 0, a.low < 0],
+            _ => return None,
+        };
+        let end = |upper: bool| {
+            let corner = [(a, rises[0]), (b, rises[1])]
+                .map(|(it, rises)| if rises == upper { &it.high } else { &it.low });
+            let (mut value, side) = self.rounded_toward_zero(&corner, precision);
+            if side != Ordering::Equal && value.is_sign_negative() != upper {
+                step_outward(&mut value);
+            }
+            value
+        };
+        Some(Enclosure { low: end(false), high: end(true) }.with_signed_zero())
+    }
+
     pub(super) fn over(&self, arguments: &[&Enclosure], precision: u32) -> Option<Enclosure> {
+        if let Some(value) = self.arithmetic(arguments, precision) {
+            return Some(value);
+        }
         let at = |point: &[&Float]| {
             let (value, direction) = self.rounded_toward_zero(point, precision);
             Enclosure::around(value, direction)

@@ -8,6 +8,7 @@ mod enclosure;
 mod ends;
 mod evaluate;
 mod formula;
+pub(crate) mod gamma;
 mod growth;
 mod limit;
 pub(crate) mod mpfr;

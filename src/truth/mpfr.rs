@@ -129,11 +129,6 @@ pub fn powr(result: &mut Float, arguments: &[&Float]) -> Ordering {
     set(result, (&*x.as_abs()).pow(y))
 }
 
-pub fn lgamma(result: &mut Float, arguments: &[&Float]) -> Ordering {
-    let mut sign = Ordering::Equal;
-    (result, &mut sign).assign_round(arguments[0].ln_abs_gamma_ref(), Round::Zero)
-}
-
 pub fn bessel_j(result: &mut Float, order: i32, x: &Float) -> Ordering {
     // MPFR gives +0 at -inf, even where the function is odd.
     if x.is_infinite() && x.is_sign_negative() == (order > 0) && order % 2 != 0 {

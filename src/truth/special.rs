@@ -2,16 +2,17 @@
 //! right to the last place asked for but for a chance of about 2^-60.
 
 use std::cmp::Ordering;
+use std::f64::consts::LOG2_E;
 
 use rug::Float;
 use rug::float::{Constant, Special};
 
-use super::mpfr::{lgamma, set};
+use super::mpfr::set;
 
-const GUARD_BITS: u32 = 64;
+pub(super) const GUARD_BITS: u32 = 64;
 
 /// Stores an irrational `value`.
-fn inexact(result: &mut Float, value: &Float) -> Ordering {
+pub(super) fn inexact(result: &mut Float, value: &Float) -> Ordering {
     set(result, value);
     if value.is_sign_negative() { Ordering::Greater } else { Ordering::Less }
 }
@@ -40,20 +41,52 @@ fn sum_by_ratios(precision: u32, next: impl Fn(Float, i64) -> Float) -> Float {
     sum
 }
 
+/// Whether Laplace's continued fraction is quick at `x`. MPFR's own `erfc` takes milliseconds there.
+fn suits_fraction(x: &Float, precision: u32) -> bool {
+    *x > (precision / 100).max(5)
+}
+
 /// `exp(x^2) erfc(x)` at the precision of `x`.
 fn scaled_erfc(x: &Float) -> Float {
-    let square = Float::with_val(2 * x.prec(), x.square_ref());
-    if *x < 0 || square < x.prec() {
-        return Float::with_val(x.prec(), square.exp_ref()) * x.clone().erfc();
+    let precision = x.prec();
+    if !suits_fraction(x, precision) {
+        let square = Float::with_val(precision + GUARD_BITS, x.square_ref());
+        return Float::with_val(precision, square.exp_ref()) * x.clone().erfc();
     }
-    // DLMF 7.12.1, whose smallest term is about exp(-x^2).
-    sum_by_ratios(x.prec(), |term, k| term * (1 - 2 * k) / &square / 2) / x / root_pi(x.prec())
+    // DLMF 7.9.1. Its convergents lie on alternate sides of the value.
+    let (size, mut terms, mut gap, mut ratio) = (x.to_f64(), 0u32, 0.0, x.to_f64());
+    while gap > -f64::from(precision) {
+        terms += 1;
+        let next = size + f64::from(terms) / 2.0 / ratio;
+        (gap, ratio) = (gap + (f64::from(terms) / 2.0 / ratio / next).log2(), next);
+    }
+    let mut rest = x.clone();
+    for k in (1..=terms).rev() {
+        rest = (k / rest >> 1u32) + x;
+    }
+    (rest * root_pi(precision)).recip()
+}
+
+pub fn erfc(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    let (x, precision) = (arguments[0], result.prec() + GUARD_BITS);
+    // Beside 2, the first bits of the tail are zeros.
+    let zeros = if *x < 0 { (x.to_f64().powi(2) * LOG2_E) as u32 } else { 0 };
+    let size = Float::with_val(precision.saturating_sub(zeros) + 32, x.abs_ref());
+    if zeros > result.prec() || size > 1 << 14 || !suits_fraction(&size, size.prec()) {
+        return set(result, x.erfc_ref());
+    }
+    let tail = scaled_erfc(&size) * (-size.square()).exp();
+    inexact(result, &if *x < 0 { Float::with_val(precision, 2 - &tail) } else { tail })
 }
 
 pub fn erfcx(result: &mut Float, arguments: &[&Float]) -> Ordering {
     let x = arguments[0];
     if !x.is_normal() {
         return set(result, (-x.clone()).exp_ref());
+    }
+    // It is then nearer to 1 than the last place, and on the side that this is.
+    if x.get_exp() < Some(-8 - result.prec() as i32) {
+        return set(result, x.erfc_ref());
     }
     let value = scaled_erfc(&guarded(result, x));
     if value.is_infinite() {
@@ -161,60 +194,4 @@ pub(super) fn by_recurrence(
         (value, next) = (next, after);
     }
     inexact(result, &if order % 2 == -1 { -value } else { value })
-}
-
-fn is_gamma_pole(x: &Float) -> bool {
-    *x <= 0 && x.is_integer()
-}
-
-/// `1/gamma(x)`, which is zero at the poles.
-pub fn rgamma(result: &mut Float, arguments: &[&Float]) -> Ordering {
-    let x = arguments[0];
-    if is_gamma_pole(x) {
-        return set(result, 0);
-    }
-    let mut gamma = Float::new(result.prec() + GUARD_BITS);
-    match set(&mut gamma, x.gamma_ref()) {
-        Ordering::Equal => set(result, gamma.recip_ref()),
-        // Past MPFR's range this overflows too, and rounds toward zero as MPFR's own functions do.
-        _ if gamma.is_zero() => set(result, &Float::with_val(2, 1).copysign(&gamma) << i32::MAX),
-        _ => inexact(result, &gamma.recip()),
-    }
-}
-
-/// `lgamma(x) + lgamma(y) - lgamma(x + y)`.
-pub fn lbeta(result: &mut Float, arguments: &[&Float]) -> Ordering {
-    let [mut a, mut b] = [arguments[0], arguments[1]];
-    if a.cmp_abs(b) == Some(Ordering::Less) {
-        (a, b) = (b, a);
-    }
-    // The sum is exact for any two f64 values.
-    let (sum, precision) = (Float::with_val(2_200, a + b), result.prec() + GUARD_BITS);
-    let term = |x: &Float, precision| {
-        let mut value = Float::new(precision);
-        lgamma(&mut value, &[x]);
-        value
-    };
-    if [a, b, &sum].into_iter().any(|x| !x.is_finite() || is_gamma_pole(x)) {
-        let pole = |x: &Float| match x.is_finite() && !is_gamma_pole(x) {
-            true => 0.0,
-            false => x.to_f64().abs() + f64::INFINITY,
-        };
-        return set(result, pole(a) + pole(b) - pole(&sum));
-    }
-    if *a == 1 || *b == 1 {
-        let other = if *a == 1 { b } else { a };
-        let side = set(result, other.as_abs().ln_ref());
-        *result *= -1;
-        return side.reverse();
-    }
-    let size = |x: &Float| x.get_exp().unwrap_or(0);
-    // A step that is this small cannot move a logarithm, even beside a pole.
-    let is_lost = size(b) < size(a).min(0) - precision as i32 - 64;
-    let cancelled = (size(a) - size(b).max(0)).max(0) as u32;
-    let step = match is_lost {
-        true => Float::new(2),
-        false => term(&sum, precision + cancelled) - term(a, precision + cancelled),
-    };
-    inexact(result, &(term(b, precision) - step))
 }

@@ -319,6 +319,21 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
+    fn the_quicker_functions_are_mpfrs_own(x in -30.0..40.0f64, order in -40..40i32, bits in 60..700u32) {
+        let agree = |name, arguments: &[f64], own: &dyn Fn(&mut Float, &Float) -> Ordering| {
+            let arguments: Vec<_> = arguments.iter().map(|&it| Float::with_val(53, it)).collect();
+            let mut value = Float::new(bits);
+            let side = own(&mut value, &arguments[arguments.len() - 1]);
+            Names.primitive(name).rounded_toward_zero(&Vec::from_iter(&arguments), bits) == (value, side)
+        };
+        let (n, small) = (f64::from(order), x / 200.0);
+        prop_assert!(agree("erfc", &[x], &|value, x| mpfr::set(value, x.erfc_ref())));
+        prop_assert!(agree("jn", &[n, x], &|value, x| mpfr::set(value, x.jn_ref(order))));
+        prop_assert!(agree("yn", &[n, x.abs()], &|value, x| mpfr::set(value, x.yn_ref(order))));
+        prop_assert!(agree("lgamma", &[small.abs()], &|value, x| mpfr::set(value, x.ln_gamma_ref())));
+    }
+
+    #[test]
     fn every_identity_is_exact(x in -3.0..3.0f64, y in -3.0..3.0f64) {
         for text in rewrite::IDENTITIES.iter().chain(rewrite::COMPOSED).map(|identity| identity.0).chain(["exp(2*x)/(cosh(x)+sinh(x/2))", "x*expm1(-x)*exp(x)", "log(3*exp(x)+exp(-x)^1.5)", "lgamma(x)+lgamma(y)-lgamma(x+y)", "0.5+0.5*erf(x/sqrt(2))", "3-3*cos(x)", "-0.3*x-y*0.7", "x/1.7", "2.5e-3*x", "x*(1/6)", "x/(-2/3)"]) {
             let written = parse(text, &Names)?;

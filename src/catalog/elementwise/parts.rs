@@ -1,7 +1,7 @@
 //! Functions that exist only within formulas. Their names hide those of the catalog there.
 
 use crate::catalog::entry::{Entry, operator};
-use crate::truth::{Shape, mpfr, special};
+use crate::truth::{Shape, gamma, mpfr};
 
 pub fn parts() -> Vec<Entry> {
     vec![
@@ -17,11 +17,11 @@ pub fn parts() -> Vec<Entry> {
         operator("unsigned", 1, mpfr::unsigned, "({x} < 0 ? sqrt$({x}) : fabs$({x}))")
             .arithmetic("ball_unsigned")
             .shape(Shape::Sided),
-        operator("rgamma", 1, special::rgamma, "(1 / tgamma$({x}))")
+        operator("rgamma", 1, gamma::rgamma, "(1 / tgamma$({x}))")
             .screen("inverse_gamma(x)")
             .shape(Shape::Smooth)
             .costly(),
-        operator("lbeta", 2, special::lbeta, "(lgamma$({x}) + lgamma$({y}) - lgamma$({x} + {y}))")
+        operator("lbeta", 2, gamma::lbeta, "(lgamma$({x}) + lgamma$({y}) - lgamma$({x} + {y}))")
             .screen("log_beta(x, y)")
             .shape(Shape::Rough)
             .costly(),

@@ -7,7 +7,7 @@ use crate::catalog::bounds::{absolute, growing, nothing, steps};
 use crate::catalog::entry::{Entry, Regions, formula, function, operator};
 use crate::findings::Quantity::{SizeOfX, SizeOfYOverX, X};
 use crate::truth::mpfr::{self, mpfr};
-use crate::truth::{Shape, special};
+use crate::truth::{Shape, gamma, special};
 
 pub fn error_functions() -> Vec<Entry> {
     let (slope, inverse_slope) = (FRAC_2_SQRT_PI, 1.0 / FRAC_2_SQRT_PI);
@@ -18,7 +18,7 @@ pub fn error_functions() -> Vec<Entry> {
             .slope("gap_to(copysign(1.0, x), v) * (2 * fabs(x) + 2)")
             .cuda(2, 2)
             .opencl([16.0, 16.0, 4.0]),
-        function("erfc", 1, mpfr!(|x| x.erfc_ref()))
+        function("erfc", 1, special::erfc)
             .screen("complementary_error(x)")
             .near_zero([1.0, -slope, 0.0, slope / 3.0])
             .slope("fmin(v.hi, gap_to(2, v)) * (2 * fabs(x) + 2)")
@@ -61,7 +61,7 @@ pub fn gammas() -> Vec<Entry> {
             .shape(Shape::Smooth)
             .cuda(5, 10)
             .opencl([16.0, 16.0, 4.0]),
-        function("lgamma", 1, mpfr::lgamma)
+        function("lgamma", 1, gamma::lgamma)
             .costly()
             .screen("log_gamma(x)")
             .kinked()

@@ -45,7 +45,11 @@ impl Approach<'_> {
         let precision = LIMIT_BITS + NOISY_BITS + spread;
         let with =
             |terms| self.along_all(Walker::new(Algebra { terms, precision }, self.definitions));
-        [2, 4, 10].into_iter().find_map(with).unwrap_or(Limit::Unknown)
+        let tries = match self.expr.is_costly() {
+            true => 2 - usize::from(self.point.iter().any(|value| value.is_infinite())),
+            false => 3,
+        };
+        [2, 4, 10].into_iter().take(tries).find_map(with).unwrap_or(Limit::Unknown)
     }
 
     /// `None` if some path needs more terms.
