@@ -77,6 +77,13 @@ INLINE Ball ball_unsigned(const Ball& a) {
     return !has_sign(a) ? unknown() : a.hi < 0 ? exact(NOT_A_NUMBER) : a;
 }
 
+INLINE Ball power_less_one(double x, double y) {
+    const double exponent = y * log(x);
+    if (!(fabs(exponent) < 0.5) || !within_range(exponent)) return ball_sub(power(x, y), exact(1));
+    const double value = expm1(exponent);
+    return {value, 0, 4 * LIBRARY_ERROR * fabs(value), NEAR};
+}
+
 INLINE bool is_gamma_pole(double x) { return x <= 0 && x == floor(x); }
 
 INLINE Ball inverse_gamma(double x) {

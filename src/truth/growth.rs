@@ -20,9 +20,47 @@ pub(super) fn without_growth(expr: &Expr, vocabulary: &dyn Vocabulary) -> Expr {
         _ => None,
     });
     let tamed = bases.take(4).find_map(|base| Growth { base, vocabulary }.tamed(expr));
+    let tamed = of_many_exponentials(expr, vocabulary).or(tamed);
     tamed.filter(|tamed| tamed.nodes().len() <= MOST_NODES).unwrap_or_else(|| {
         Expr::Call(primitive, arguments.iter().map(|it| without_growth(it, vocabulary)).collect())
     })
+}
+
+/// An entry of a softmax, or a log-sum-exp, whose terms grow in different arguments.
+fn of_many_exponentials(expr: &Expr, vocabulary: &dyn Vocabulary) -> Option<Expr> {
+    let Expr::Call(operation, parts) = expr else { return None };
+    let powers = powers_in(parts.last()?)?;
+    let mut bases = powers.iter().filter(|it| it.arity() > 0).map(|it| as_multiple(it).1);
+    let first = bases.next()?;
+    bases.any(|base| base != first).then_some(())?;
+    let call = |text, a: &Expr, b: &Expr| written(text, &[a.clone(), b.clone()], vocabulary);
+    let sum_less = |shift: &Expr| {
+        let term = |it| call(if it == shift { "max(1,min(x,1))" } else { "exp(x-y)" }, it, shift);
+        powers.iter().map(term).reduce(|sum, term| call("x+y", &sum, &term))
+    };
+    match (operation.name, powers_in(&parts[0]).as_deref()) {
+        ("div", Some([own])) => Some(written("1/x", &[sum_less(own)?], vocabulary)),
+        ("log", _) => {
+            let largest = powers.iter().cloned().reduce(|a, b| call("max(x,y)", &a, &b))?;
+            Some(call("x+log(y)", &largest, &sum_less(&largest)?))
+        }
+        _ => None,
+    }
+}
+
+/// The powers of e that `expr` is the sum of.
+fn powers_in(expr: &Expr) -> Option<Vec<Expr>> {
+    match expr {
+        Expr::Call(it, parts) if it.name == "exp" => Some(parts.clone()),
+        Expr::Call(it, parts) if it.name == "add" => {
+            Some([powers_in(&parts[0])?, powers_in(&parts[1])?].concat())
+        }
+        _ => (as_short(expr)? == 1.0).then(|| vec![Expr::Constant(Constant::Literal("0".into()))]),
+    }
+}
+
+fn written(text: &str, arguments: &[Expr], vocabulary: &dyn Vocabulary) -> Expr {
+    parse(text, vocabulary).expect("this is a formula").substitute(arguments)
 }
 
 /// A constant that f64 can add and multiply exactly.
@@ -129,6 +167,6 @@ impl Growth<'_> {
     }
 
     fn written(&self, text: &str, arguments: &[Expr]) -> Expr {
-        parse(text, self.vocabulary).expect("this is a formula").substitute(arguments)
+        written(text, arguments, self.vocabulary)
     }
 }

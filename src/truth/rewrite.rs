@@ -41,6 +41,7 @@ pub(super) const IDENTITIES: &[(&str, &str)] = &[
     // The product is NaN where `x` is.
     ("sin(x)*sin(x)+cos(x)*cos(x)", "1+0*atan(x)"),
     ("cosh(x)*cosh(x)-sinh(x)*sinh(x)", "1+0*atan(x)"),
+    ("x^y-1", "powm1(x,y)"),
     ("x/gamma(y)", "x*rgamma(y)"),
     ("1+tanh(x)", "2/(1+exp(-2*x))"),
     ("1-tanh(x)", "2/(1+exp(2*x))"),
@@ -92,6 +93,7 @@ pub(super) const COMPOSED: &[(&str, &str)] = &[
     ("y*log(sigmoid(x))+(1-y)*log(1-sigmoid(x))", "x*y-max(x,0)-log1p(exp(-abs(x)))"),
     ("y*logsigmoid(x)+(1-y)*logsigmoid(-x)", "x*y-max(x,0)-log1p(exp(-abs(x)))"),
     ("-y*log(sigmoid(x))-(1-y)*log(1-sigmoid(x))", "max(x,0)-x*y+log1p(exp(-abs(x)))"),
+    ("log(sigmoid(x)/(1-sigmoid(x)))", "x"),
     ("y*softplus(-x)+(1-y)*softplus(x)", "max(x,0)-x*y+log1p(exp(-abs(x)))"),
 ];
 /// The first term holds up to |x| = 1, and the others, which are zero there, add the rest.

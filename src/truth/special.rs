@@ -6,8 +6,9 @@ use std::f64::consts::LOG2_E;
 
 use rug::Float;
 use rug::float::{Constant, Special};
+use rug::ops::Pow;
 
-use super::mpfr::set;
+use super::mpfr::{make_odd, set};
 
 pub(super) const GUARD_BITS: u32 = 64;
 
@@ -194,4 +195,18 @@ pub(super) fn by_recurrence(
         (value, next) = (next, after);
     }
     inexact(result, &if order % 2 == -1 { -value } else { value })
+}
+
+/// `x^y - 1`.
+pub fn powm1(result: &mut Float, arguments: &[&Float]) -> Ordering {
+    let (x, y, precision) = (arguments[0], arguments[1], result.prec() + GUARD_BITS);
+    let mut power = Float::new(precision);
+    let side = set(&mut power, x.pow(y));
+    if side != Ordering::Equal && power > 0.5 && power < 2 {
+        return inexact(result, &(Float::with_val(precision, x.as_abs().ln_ref()) * y).exp_m1());
+    }
+    if side != Ordering::Equal && !power.is_nan() {
+        make_odd(&mut power);
+    }
+    set(result, &power - 1)
 }

@@ -129,6 +129,7 @@ fn a_value_is_decided_once_its_class_and_its_error_are() {
         ("x^(2/3)", &[512.0], 64.0),
         ("erfinv(erf(x))", &[1e30], 1e30),
         ("log(3*exp(x)+exp(-x))", &[-1e30], 1e30),
+        ("exp(x)/(exp(x)+exp(y)+exp(z))", &[1e30, 1e30, 2.0], 0.5),
         ("1/gamma(x)", &[-3.0], 0.0),
         ("lgamma(x)+lgamma(y)-lgamma(x+y)", &[1.0, 1.0], 0.0),
     ];
@@ -335,7 +336,7 @@ proptest! {
 
     #[test]
     fn every_identity_is_exact(x in -3.0..3.0f64, y in -3.0..3.0f64) {
-        for text in rewrite::IDENTITIES.iter().chain(rewrite::COMPOSED).map(|identity| identity.0).chain(["exp(2*x)/(cosh(x)+sinh(x/2))", "x*expm1(-x)*exp(x)", "log(3*exp(x)+exp(-x)^1.5)", "lgamma(x)+lgamma(y)-lgamma(x+y)", "0.5+0.5*erf(x/sqrt(2))", "3-3*cos(x)", "-0.3*x-y*0.7", "x/1.7", "2.5e-3*x", "x*(1/6)", "x/(-2/3)"]) {
+        for text in rewrite::IDENTITIES.iter().chain(rewrite::COMPOSED).map(|identity| identity.0).chain(["exp(y)/(1+exp(x)+exp(y))", "log(exp(x)+1+exp(2*y))", "exp(2*x)/(cosh(x)+sinh(x/2))", "x*expm1(-x)*exp(x)", "log(3*exp(x)+exp(-x)^1.5)", "lgamma(x)+lgamma(y)-lgamma(x+y)", "0.5+0.5*erf(x/sqrt(2))", "3-3*cos(x)", "-0.3*x-y*0.7", "x/1.7", "2.5e-3*x", "x*(1/6)", "x/(-2/3)"]) {
             let written = parse(text, &Names)?;
             let stable = stabilise(&written, &Names);
             prop_assert_ne!(&stable, &written, "{} is never rewritten", text);

@@ -1,7 +1,7 @@
 //! Functions that exist only within formulas. Their names hide those of the catalog there.
 
 use crate::catalog::entry::{Entry, operator};
-use crate::truth::{Shape, gamma, mpfr};
+use crate::truth::{Shape, gamma, mpfr, special};
 
 pub fn parts() -> Vec<Entry> {
     vec![
@@ -17,6 +17,9 @@ pub fn parts() -> Vec<Entry> {
         operator("unsigned", 1, mpfr::unsigned, "({x} < 0 ? sqrt$({x}) : fabs$({x}))")
             .arithmetic("ball_unsigned")
             .shape(Shape::Sided),
+        operator("powm1", 2, special::powm1, "(pow$({x}, {y}) - 1)")
+            .screen("power_less_one(x, y)")
+            .shape(Shape::Power),
         operator("rgamma", 1, gamma::rgamma, "(1 / tgamma$({x}))")
             .screen("inverse_gamma(x)")
             .shape(Shape::Smooth)

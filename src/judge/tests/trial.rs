@@ -15,7 +15,7 @@ use crate::judge::bench::{Bench, Contestant, Producer};
 use crate::judge::score::{Target, Terms};
 use crate::judge::{screen, sweep::sweep};
 
-pub const FORMULAS: [&str; 37] = [
+pub const FORMULAS: [&str; 39] = [
     "50*tanh(x/50)",
     "0.5+0.5*erf(x/sqrt(2))",
     "log(1+exp(x))",
@@ -52,6 +52,8 @@ pub const FORMULAS: [&str; 37] = [
     "x*(log(x)-log(y))",
     "x*log(x/y)",
     "sin(x*y)/x",
+    "(x^y-1)/y",
+    "log(exp(x)+exp(y)+exp(z))",
     "atan(x)+atan(2*x)/2+atan(3*x)/3+atan(4*x)/4+atan(5*x)/5",
 ];
 

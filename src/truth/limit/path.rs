@@ -31,6 +31,7 @@ const DEFINITIONS: &[(&str, When, &str)] = &[
     ("fmod", Always, "x-y*trunc(x/y)"),
     ("remainder", Always, "x-y*rint(x/y)"),
     ("powr", Always, "exp(y*log(x))"),
+    ("powm1", Always, "x^y-1"),
     ("pown", Always, "x^trunc(y)"),
     ("ldexp", Always, "x*2^trunc(y)"),
     ("exp2", Always, "exp(x*log(2))"),
