@@ -59,7 +59,7 @@ impl Function {
     ) -> Function {
         Function {
             name: name.into(),
-            truth: Formula::new(truth::stabilise(expr, &Names), limits, &Names),
+            truth: Formula::new(expr, limits, &Names),
             meaning: Meaning::Real,
             arity: expr.arity(),
             input: format,

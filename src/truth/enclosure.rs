@@ -190,9 +190,19 @@ impl Primitive {
         };
         let loose = |position: &usize| !arguments[*position].is_exact();
         let inexact: Vec<usize> = (0..arguments.len()).filter(loose).collect();
+        // Near zero nothing swings, and only the corners tell that cos(x) is under 1.
+        let is_small = |end: &Float| end.is_finite() && end.get_exp() < Some(-8);
+        let shape = match (self.shape, self.near_zero) {
+            (Shape::Smooth, Some(terms))
+                if is_small(&arguments[0].low) && is_small(&arguments[0].high) =>
+            {
+                if terms[1] == 0.0 { Shape::Sided } else { Shape::Monotone }
+            }
+            (shape, _) => shape,
+        };
         let fits = |&position: &usize| {
             let argument = &arguments[position];
-            match self.shape {
+            match shape {
                 Shape::Monotone => true,
                 Shape::Sided => argument.has_sign(),
                 Shape::Power => {
@@ -227,7 +237,7 @@ impl Primitive {
             let given_nan = arguments.iter().any(|argument| argument.low.is_nan());
             return (given_nan || arguments.iter().all(|it| it.has_sign())).then_some(all);
         }
-        if self.shape != Shape::Smooth {
+        if shape != Shape::Smooth {
             return Some(all.with_signed_zero());
         }
         // Between the points lies at most an extremum, if they agree well, or else perhaps a pole.

@@ -87,6 +87,10 @@ impl Formula {
         }
         let approach = self.approach(input);
         self.climb(input, format, tries, approach.is_some()).unwrap_or_else(|Indeterminate| {
+            let as_written = self.original.as_ref().map(|it| it.climb(input, format, 2, true));
+            if let Some(Ok(Some(truth))) = as_written {
+                return Some(truth);
+            }
             let approach = approach?;
             let limit = match input.iter().all(|&value| value == 0.0) {
                 true => self.at_origin.get_or_init(|| approach.limit()).clone(),

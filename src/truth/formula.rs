@@ -7,7 +7,7 @@ use rug::Float;
 
 use super::enclosure::Enclosure;
 use super::limit::{Approach, Definitions, Limit};
-use super::{Expr, Primitive, Shape, Vocabulary};
+use super::{Expr, Primitive, Shape, Vocabulary, stabilise};
 
 /// Where an expression that has no value stands for its limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,10 @@ enum Step {
 
 #[derive(Debug, Clone)]
 pub struct Formula {
+    /// After [`stabilise`].
     expr: Expr,
+    /// As it was before, if that differs. An identity can bring in an indeterminate form.
+    pub(super) original: Option<Box<Formula>>,
     pub(super) limits: Limits,
     definitions: Option<&'static Definitions>,
     moving: Vec<usize>,
@@ -55,8 +58,11 @@ impl Deref for Formula {
 pub(super) struct Indeterminate;
 
 impl Formula {
-    pub fn new(expr: Expr, limits: Limits, vocabulary: &dyn Vocabulary) -> Formula {
-        let mut formula = Formula { limits, ..Formula::without_limits(expr) };
+    pub fn new(written: &Expr, limits: Limits, vocabulary: &dyn Vocabulary) -> Formula {
+        let mut formula =
+            Formula { limits, ..Formula::without_limits(stabilise(written, vocabulary)) };
+        let original = || Box::new(Formula { limits, ..Formula::without_limits(written.clone()) });
+        formula.original = (formula.expr != *written).then(original);
         formula.definitions = (limits != Limits::Never).then(|| Definitions::get(vocabulary));
         formula.moving.retain(|&position| limits != Limits::Anywhere { whole: Some(position) });
         formula
@@ -70,6 +76,7 @@ impl Formula {
             is_costly: expr.is_costly(),
             expr,
             limits: Limits::Never,
+            original: None,
             definitions: None,
             steps,
             constants: Default::default(),

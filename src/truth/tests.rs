@@ -140,6 +140,8 @@ fn a_value_is_decided_once_its_class_and_its_error_are() {
             assert_eq!(found, Some(format.nearest(*value)), "{text} in {format}");
         }
     }
+    let beside = Function::resolve("x+cos(exp(-x*x))", Format::F32).unwrap().evaluate(&[127.0]);
+    assert!(beside.unwrap().value < 128);
     // Exactly halfway between two floats.
     assert_eq!(want("x/3*3+1", 16_777_216.0), is(16_777_216.0));
 }
