@@ -1,5 +1,7 @@
 //! An elementwise function in one format, from a catalog name or a formula.
 
+use std::sync::Arc;
+
 use super::entry::{HALVES, Meaning, Place, Regions, Variant, WIDE};
 use super::{Names, Whole, array, bounds, elementwise, entry_named, suggestion, word_named};
 use crate::device::Mode;
@@ -12,7 +14,7 @@ use crate::truth::{self, Expr, Formula, Limits, Truth};
 pub struct Function {
     /// The catalog's name for it, or the formula.
     pub name: String,
-    pub truth: Formula,
+    pub truth: Arc<Formula>,
     pub meaning: Meaning,
     pub arity: usize,
     pub input: Format,
@@ -59,7 +61,7 @@ impl Function {
     ) -> Function {
         Function {
             name: name.into(),
-            truth: Formula::new(expr, limits, &Names),
+            truth: Arc::new(Formula::new(expr, limits, &Names)),
             meaning: Meaning::Real,
             arity: expr.arity(),
             input: format,

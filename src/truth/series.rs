@@ -82,7 +82,7 @@ mod tests {
         for listing in catalog::elementwise(Format::F32) {
             let truth = Function::resolve(listing.name, Format::F32).unwrap().truth;
             assert!(!truth.nodes().into_iter().any(Expr::cancels_near_zero), "{}", listing.name);
-            let Expr::Call(primitive, _) = *truth else { continue };
+            let Expr::Call(primitive, _) = **truth else { continue };
             let terms = primitive.long_series().unwrap_or_default();
             assert!(terms.iter().all(|term| term.abs() <= 1.0), "{}", listing.name);
         }

@@ -63,7 +63,7 @@ fn scaled_erfc(x: &Float) -> Float {
     }
     let mut rest = x.clone();
     for k in (1..=terms).rev() {
-        rest = (k / rest >> 1u32) + x;
+        rest = ((k / rest) >> 1u32) + x;
     }
     (rest * root_pi(precision)).recip()
 }
