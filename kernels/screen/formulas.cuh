@@ -15,6 +15,9 @@ INLINE Ball unless_indeterminate_power(const Ball& value, const Ball& a, const B
     return unless_indeterminate(value, a, b);
 }
 
+// At an infinite input, the sign of a divisor that is zero need not be the side that it came from.
+INLINE Ball unless_zero(bool applies, const Ball& a) { return applies && a.hi == 0 ? unknown() : a; }
+
 constexpr double NUDGE = 0x1p-500;
 
 // Where just one argument is zero, and it has a bit in WHICH, the value beside it stands for the

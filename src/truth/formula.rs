@@ -128,6 +128,8 @@ impl Formula {
                     let is_gap = || {
                         value.as_ref().is_some_and(|it| primitive.is_indeterminate(&arguments, it))
                             || (precision > 512 && primitive.seems_indeterminate(&arguments))
+                            || (primitive.name == "div"
+                                && self.has_lost_its_sign(operands[1], arguments[1], input))
                     };
                     if stops && is_gap() && gaps.include(input) {
                         return Err(Indeterminate);
@@ -138,6 +140,14 @@ impl Formula {
             values.push(value);
         }
         Ok(values.pop().flatten().or_else(|| constants.last()?.clone()))
+    }
+
+    /// Whether a divisor is a zero that is only approached, from a side that its sign need not tell.
+    fn has_lost_its_sign(&self, step: usize, divisor: &Enclosure, input: &[f64]) -> bool {
+        matches!(self.steps[step], Step::Call(..))
+            && divisor.is_exact()
+            && divisor.low.is_zero()
+            && input.iter().any(|value| value.is_infinite())
     }
 
     /// `f(x)-f(y)` and `f(x)/f(y)` where `x` is `y`, which no interval shows to be exact.
@@ -213,13 +223,14 @@ impl Gaps {
 }
 
 impl Primitive {
-    /// Whether it divides by zero, or multiplies by infinity, what cannot be told from zero.
+    /// Whether it is `0/0` or `0*inf`, if what cannot be told from zero is zero.
     fn seems_indeterminate(&self, arguments: &[&Enclosure]) -> bool {
-        let is_blurred =
-            |it: &Enclosure| !it.has_sign() && it.width().get_exp().is_some_and(|size| size < -400);
+        let is_tiny = |width: Float| width.is_finite() && width.get_exp() < Some(-400);
+        let is_blurred = |it: &Enclosure| !it.has_sign() && is_tiny(it.width());
+        let is_zero = |it: &Enclosure| it.is_exact() && it.low.is_zero();
         let is_infinite = |it: &Enclosure| it.is_exact() && it.low.is_infinite();
         match (self.name, arguments) {
-            ("div", [a, b]) => is_blurred(a) && b.is_exact() && b.low.is_zero(),
+            ("div", [a, b]) => (is_blurred(a) && is_zero(b)) || (is_zero(a) && is_blurred(b)),
             ("mul", [a, b]) => {
                 (is_blurred(a) && is_infinite(b)) || (is_infinite(a) && is_blurred(b))
             }

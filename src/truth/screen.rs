@@ -51,6 +51,9 @@ impl Printer {
         if !self.seeks_limits || ["neg", "fabs"].contains(&primitive.name) {
             return Some(format!("{name}({})", balls.join(", ")));
         }
+        if primitive.name == "div" && matches!(arguments[1], Expr::Call(..)) {
+            balls[1] = format!("unless_zero(at_infinity, {})", balls[1]);
+        }
         let applies = match Gaps::of(primitive, arguments) {
             Gaps::AtInfinity => "at_infinity",
             Gaps::AtZeroOrInfinity => "at_infinity || at_zero",

@@ -41,6 +41,21 @@ fn every_kernel_compiles_in_every_mode() {
 }
 
 #[test]
+fn what_only_formulas_use_compiles() {
+    let formulas = [
+        "1/tanh(x)-1/x",
+        "x*log(x/y)",
+        "fmod(x,2*pi)+max(x,0)/gamma(x)",
+        "lgamma(x)+lgamma(y)-lgamma(x+y)",
+        "(x^y-1)*(log(x)-log(y))",
+    ];
+    for formula in formulas {
+        let built = sources(formula, Format::F32, true);
+        assert!(built.iter().any(|source| source.text.contains("formulas.cuh")), "{formula}");
+    }
+}
+
+#[test]
 fn flags_reach_the_subject() {
     let built = |function, mode| {
         ptx(sources(function, Format::F32, true)

@@ -49,7 +49,7 @@ pub const FORMULAS: [&str; 39] = [
     "x*x*exp(x)/(exp(x)-1)^2",
     "1/gamma(x)",
     "lgamma(x)+lgamma(y)-lgamma(x+y)",
-    "x*(log(x)-log(y))",
+    "x/(log(x)-log(y))",
     "x*log(x/y)",
     "sin(x*y)/x",
     "(x^y-1)/y",

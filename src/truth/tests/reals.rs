@@ -73,6 +73,8 @@ fn where_a_formula_has_no_value_it_has_its_limit() {
         ("gelu_tanh", &[-inf], 0.0),
         ("silu", &[-inf], 0.0),
         ("sin(x)/x", &[inf], 0.0),
+        ("x/log(tanh(x))", &[inf], -inf),
+        ("sin(x)/(softplus(x)-log(2))", &[0.0], 2.0),
         ("x+sin(x)", &[-inf], -inf),
         ("(1+1/x)^x", &[inf], E),
         ("x*log(1+1/x)", &[-inf], 1.0),
