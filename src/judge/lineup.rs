@@ -73,6 +73,9 @@ impl<'a> Lineup<'a> {
     pub fn bound(&self, variant: Option<&Variant>, mode: Mode) -> Option<Bound> {
         let unasked = (self.on_gpu && variant.is_some()).then_some(Vendor::Cuda);
         let vendor = self.check.limits.documented.or(unasked)?;
+        // OpenCL's relaxed table is for code that is written for it, as well as built for it.
+        let is_relaxed = vendor == Vendor::Opencl && self.check.fast_math && variant.is_none();
+        let mode = if is_relaxed { Mode::FastMath } else { mode };
         let usual = || self.function.bound(vendor, None, Mode::Default);
         self.function.bound(vendor, variant, mode).or_else(|| variant.is_none().then(usual)?)
     }

@@ -60,6 +60,13 @@ fn the_cuda_library_example_builds() {
 }
 
 #[test]
+fn opencl_allows_a_derived_function_only_in_relaxed_math() {
+    let derived = "exp10 --opencl 'exp2(x*log2(10.0f))' --opencl-platform portable --accuracy-only";
+    Scratch::new().quick(&format!("{derived} --documented opencl --fast-math")).exits(0);
+    Scratch::new().quick(&format!("{derived} --documented opencl")).exits(1);
+}
+
+#[test]
 fn opencl_tells_pow_from_powr_and_takes_the_modes() {
     let scratch = Scratch::new();
     let on_pocl = "--opencl-platform portable --accuracy-only";
