@@ -13,7 +13,7 @@ use crate::catalog::Function;
 use crate::check::Check;
 use crate::device::{Device, DeviceChoice, Mode, Source};
 use crate::error::{Error, Result, usage};
-use crate::findings::{Bound, Tally};
+use crate::findings::{Bound, Case, Fault, Metric, Tally};
 use crate::inputs::{Generator, Indices, Request};
 use crate::subject::built_in;
 use crate::subject::expression::Expression;
@@ -40,6 +40,20 @@ pub fn validate(check: &Check) -> Result<Function> {
         ));
     }
     Ok(function)
+}
+
+/// The class and the ULP error that a saved result has by today's rules. It has neither if its
+/// input is no longer judged.
+pub fn rescored(check: &Check, case: &Case, flushes: bool) -> (Option<Fault>, f64) {
+    let input: Vec<_> = case.input.iter().map(|value| value.0).collect();
+    let takes_input = |function: &Function| {
+        function.arity == input.len()
+            && function.whole().is_none_or(|whole| whole.holds(input[whole.position]))
+    };
+    let function = validate(check).ok().filter(takes_input);
+    let score = function.and_then(|it| Target::new(&it, &input)?.score(case.got.0, flushes));
+    let error = score.and_then(|it| it.size).map_or(0.0, |it| it.errors[Metric::Ulp as usize]);
+    (score.and_then(|it| it.fault), error)
 }
 
 /// The tallies of a correctly rounded subject and of one that gives only zeros, on a sample of

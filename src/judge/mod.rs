@@ -23,7 +23,7 @@ mod speed;
 mod sweep;
 mod twins;
 
-pub use ahead::{build_ahead, validate, yardsticks};
+pub use ahead::{build_ahead, rescored, validate, yardsticks};
 pub use elementwise::run;
 pub(crate) use lineup::Lineup;
 

@@ -31,15 +31,16 @@ fn whole_run(cause: &str) -> Case {
 fn suite(cases: &[Case], started: &str) -> String {
     let count = |tag| cases.iter().filter(|case| case.0 == Some(tag)).count();
     let totals = format!(
-        "name=\"mathcheck\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\"",
+        "name=\"mathcheck\" tests=\"{}\" failures=\"{}\" errors=\"{}\"",
         cases.len(),
         count("failure"),
-        count("error"),
-        count("skipped")
+        count("error")
     );
+    // Jenkins' schema has no `skipped` on the outer element.
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n\
-             <testsuite {totals} timestamp=\"{}\">\n{}</testsuite>\n</testsuites>\n",
+             <testsuite {totals} skipped=\"{}\" timestamp=\"{}\">\n{}</testsuite>\n</testsuites>\n",
+        count("skipped"),
         escaped(started.trim_end_matches('Z')),
         cases.iter().map(|case| case.1.as_str()).collect::<String>()
     )

@@ -206,3 +206,59 @@ fn a_baseline_of_the_first_rules_fails_only_a_changed_kernel() {
     sandbox.write("r.csv", results.replace("1,1", "1,2"));
     sandbox.gate(1, gate, "--baseline old.json --device cpu");
 }
+
+/// Saves a run of `k.py:f` as `old.json`, as if the first rules had scored it.
+fn save_as_of_the_first_rules(sandbox: &Sandbox, check: &str, largest_error: Option<f64>) {
+    sandbox.run(0, &format!("{check} --py k.py:f --device cpu --out old"));
+    let mut run = sandbox.json("old/run.json");
+    let findings = &mut run["checks"][0]["findings"];
+    findings.as_object_mut().unwrap().remove("rules").unwrap();
+    if let Some(error) = largest_error {
+        findings["results"]["elementwise"]["rows"][0]["tally"]["measured"]["ulp"]["error"] =
+            error.into();
+    }
+    sandbox.write("old.json", run.to_string());
+}
+
+#[test]
+fn a_baseline_of_the_first_rules_shows_a_newly_broken_tail() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.py", "def f(x): return abs(x)");
+    save_as_of_the_first_rules(&sandbox, "fabs --dtype f16", None);
+    let gate = "[[check]]\nfunction = 'fabs'\ndtype = 'f16'\npy = 'k.py:f'\n";
+    sandbox.write("k.py", "def f(x): return x if x.size == 7 else abs(x)");
+    sandbox.gate(1, gate, "--baseline old.json --device cpu").says("in a call of 7 inputs");
+}
+
+#[test]
+fn a_maximum_that_the_first_rules_overstated_hides_no_drift() {
+    let sandbox = Sandbox::new();
+    let kernel = |error: &str| format!("def f(x): return x * x + (x == 3) * x * {error}");
+    sandbox.write("k.py", kernel("0"));
+    save_as_of_the_first_rules(&sandbox, "'x*x' --dtype f16 --range=1..4", Some(1e7));
+    let gate = "[[check]]\nfunction = 'x*x'\ndtype = 'f16'\nrange = '1..4'\npy = 'k.py:f'\n";
+    sandbox.gate(0, gate, "--baseline old.json --device cpu");
+    sandbox.write("k.py", kernel("0.1"));
+    sandbox.gate(1, gate, "--baseline old.json --device cpu").says("rules overstated");
+}
+
+#[test]
+fn faults_that_the_first_rules_overstated_hide_no_new_ones() {
+    let sandbox = Sandbox::new();
+    let check = "'max(x,0)' --recorded r.csv --device cpu";
+    sandbox.write("r.csv", "x,got\nnan,0\n1,1\n2,2\n");
+    sandbox.run(0, &format!("{check} --out old"));
+    // Those rules wanted 0 for NaN, and so counted the right result as the fault.
+    let mut run = sandbox.json("old/run.json");
+    let findings = &mut run["checks"][0]["findings"];
+    findings.as_object_mut().unwrap().remove("rules").unwrap();
+    let tally = &mut findings["results"]["elementwise"]["rows"][0]["tally"];
+    let case = &mut tally["wrong_nan"]["first"]["case"];
+    (case["got"], case["want"]) = (case["want"].clone(), case["got"].clone());
+    sandbox.write("old.json", run.to_string());
+    let gate = "[[check]]\nfunction = 'max(x,0)'\nrecorded = 'r.csv'\n";
+    sandbox.write("r.csv", "x,got\nnan,nan\n1,1\n2,2\n");
+    sandbox.gate(0, gate, "--baseline old.json --device cpu");
+    sandbox.write("r.csv", "x,got\nnan,nan\n1,1\n2,nan\n");
+    sandbox.gate(1, gate, "--baseline old.json --device cpu").says("rules overstated");
+}

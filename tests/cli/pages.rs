@@ -101,6 +101,8 @@ fn junit_has_a_case_for_each_check_and_a_replay_for_each_failure() {
         sandbox.shell(&format!("python3 -c \"{xml}\"")).out,
         "a system-out\nb failure\nc skipped\n"
     );
+    assert!(sandbox.read("deep/j.xml").contains("errors=\"0\">\n<testsuite "));
+    assert!(sandbox.read("deep/j.xml").contains("skipped=\"1\""));
     for file in ["deep/j.xml", "s.md"] {
         assert!(
             sandbox

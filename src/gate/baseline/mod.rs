@@ -1,6 +1,7 @@
 //! Compares a run with an earlier one, and fails what got worse.
 
 mod audit;
+mod old_rules;
 mod rows;
 
 use std::collections::{HashMap, HashSet};

@@ -35,6 +35,7 @@ impl Pair<'_> {
                 format!("has {}, up from {}", counted(after, "undecided input"), count(before));
             misses.push(Miss::other(Status::Undecided, text));
         }
+        misses.extend(self.hidden_loss());
         let objection = rules::objection(self.new, misses)?;
         Some(Objection { text: format!("Against the baseline, {}", objection.text), ..objection })
     }
@@ -46,6 +47,10 @@ impl Pair<'_> {
         if self.only_rules_changed() {
             let name = new.label.name();
             return vec![format!("{name} seems unchanged, so its figures were not compared.")];
+        }
+        if self.overstated_maximum().is_some() {
+            let name = new.name();
+            return vec![format!("{name} had a largest error that today's rules do not give.")];
         }
         if !self.steady() {
             let name = new.label.name();
@@ -83,18 +88,11 @@ impl Pair<'_> {
         changes.into_iter().map(|change| format!("{} {change}.", new.name())).collect()
     }
 
-    fn same_code(&self) -> bool {
+    pub(super) fn same_code(&self) -> bool {
         self.same_setup
             && self.new.label.way().is_none_or(|way| way.has_whole_digest)
             && self.old.label.code.is_some()
             && self.old.label.code == self.new.label.code
-    }
-
-    /// Whether the rules have changed and nothing shows that the subject has, so that its figures
-    /// can be worse though it is not.
-    fn only_rules_changed(&self) -> bool {
-        let same_results = self.same_inputs && self.old.tally.digest == self.new.tally.digest;
-        !self.same_rules && (same_results || self.same_code())
     }
 
     /// Whether a change is more than chance. A baseline that was not repeated vouches for no
@@ -167,14 +165,6 @@ impl Pair<'_> {
             }
         }
         misses
-    }
-
-    /// Whether it is scored by other rules on other inputs, and what can be seen of its code is the
-    /// same.
-    fn may_be_new_rules(&self) -> bool {
-        let same_text =
-            self.old.label.code == self.new.label.code && self.old.name() == self.new.name();
-        !self.same_rules && !self.same_inputs && same_text
     }
 
     /// Whether a larger maximum may come from a new input alone, in code that may not have changed.
