@@ -233,13 +233,12 @@ fn a_baseline_of_the_first_rules_shows_a_newly_broken_tail() {
 #[test]
 fn a_maximum_that_the_first_rules_overstated_hides_no_drift() {
     let sandbox = Sandbox::new();
-    let kernel = |error: &str| format!("def f(x): return x * x + (x == 3) * x * {error}");
-    sandbox.write("k.py", kernel("0"));
-    save_as_of_the_first_rules(&sandbox, "'x*x' --dtype f16 --range=1..4", Some(1e7));
-    let gate = "[[check]]\nfunction = 'x*x'\ndtype = 'f16'\nrange = '1..4'\npy = 'k.py:f'\n";
-    sandbox.gate(0, gate, "--baseline old.json --device cpu");
-    sandbox.write("k.py", kernel("0.1"));
-    sandbox.gate(1, gate, "--baseline old.json --device cpu").says("rules overstated");
+    sandbox.write("k.py", "def f(x): return x * x");
+    save_as_of_the_first_rules(&sandbox, "'x*x' --samples 500 --range=1..4", Some(1e7));
+    let gate = "[[check]]\nfunction = 'x*x'\nsamples = 500\nrange = '1..4'\npy = 'k.py:f'\n";
+    sandbox.gate(0, gate, "--baseline old.json --device cpu --seed 2");
+    sandbox.write("k.py", "def f(x): return x * x * x.dtype.type(1.00001)");
+    sandbox.gate(3, gate, "--baseline old.json --device cpu --seed 2").says("rules overstated");
 }
 
 #[test]
@@ -260,5 +259,5 @@ fn faults_that_the_first_rules_overstated_hide_no_new_ones() {
     sandbox.write("r.csv", "x,got\nnan,nan\n1,1\n2,2\n");
     sandbox.gate(0, gate, "--baseline old.json --device cpu");
     sandbox.write("r.csv", "x,got\nnan,nan\n1,1\n2,nan\n");
-    sandbox.gate(1, gate, "--baseline old.json --device cpu").says("rules overstated");
+    sandbox.gate(3, gate, "--baseline old.json --device cpu").says("rules overstated");
 }

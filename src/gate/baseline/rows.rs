@@ -58,7 +58,7 @@ impl Pair<'_> {
                 "{name} varies from run to run, so only gross changes were looked for."
             )];
         }
-        if !self.identical() && self.losses().is_empty() {
+        if !self.identical() && self.losses().is_empty() && self.hidden_loss().is_none() {
             let [before, after] = [old, new].map(|score| score.tally.measured.ulp.error);
             let gains = Pair { old: new, new: old, ..*self }.losses();
             let errors = format!(
@@ -124,7 +124,12 @@ impl Pair<'_> {
             );
         }
         let mut misses = if steady { self.larger_errors() } else { self.far_larger_error() };
-        for miss in misses.iter_mut().filter(|miss| self.may_be_luck(miss)) {
+        // Correct rounding is no loss, though new inputs may lie nearer to a tie.
+        if self.new.input_format.is_some() && !self.same_inputs && new.measured.max_steps == 0 {
+            misses.clear();
+        }
+        for miss in misses.iter_mut().filter(|it| self.may_be_luck(it) && !self.may_be_new_rules())
+        {
             miss.status = Status::Undecided;
             miss.text += ", which its new inputs may explain: compare it on the baseline's";
         }

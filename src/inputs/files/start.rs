@@ -88,7 +88,7 @@ pub(super) struct Start {
 
 impl Start {
     pub fn find(text: &str) -> Result<Start> {
-        let starts = [b';', b'\t', b',', b' '].map(|delimiter| Start::with(text, delimiter));
+        let starts = b";\t, ".map(|delimiter| Start::with(text, delimiter));
         let best = starts.into_iter().flatten().min_by_key(|it| (!it.names_x, it.width == 1));
         let start = best.ok_or_else(|| {
             usage!(
