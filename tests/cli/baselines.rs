@@ -261,3 +261,18 @@ fn faults_that_the_first_rules_overstated_hide_no_new_ones() {
     sandbox.write("r.csv", "x,got\nnan,nan\n1,1\n2,nan\n");
     sandbox.gate(3, gate, "--baseline old.json --device cpu").says("rules overstated");
 }
+
+#[test]
+fn a_baseline_of_the_first_rules_fails_a_broken_kernel_that_varies() {
+    let sandbox = Sandbox::new();
+    let kernel = |sum: &str| {
+        let imports = "import itertools, numpy as np\ncalls = itertools.count()";
+        format!("{imports}\ndef f(x): return np.nextafter({sum}, next(calls) % 2 * x.size)")
+    };
+    sandbox.write("k.py", kernel("x.sum()"));
+    save_as_of_the_first_rules(&sandbox, "sum --n 100 --data uniform", None);
+    let gate = "[[check]]\nfunction = 'sum'\nn = 100\ndata = 'uniform'\npy = 'k.py:f'\n";
+    sandbox.gate(0, gate, "--baseline old.json --device cpu");
+    sandbox.write("k.py", kernel("x.sum() * x.dtype.type(1.001)"));
+    sandbox.gate(1, gate, "--baseline old.json --device cpu").says("an error ratio");
+}

@@ -11,7 +11,10 @@ impl Pair<'_> {
     /// Whether the rules have changed and nothing shows that the subject has, so that its figures
     /// can be worse though it is not.
     pub(super) fn only_rules_changed(&self) -> bool {
-        let same_results = self.same_inputs && self.old.tally.digest == self.new.tally.digest;
+        // No digest stands for results that vary.
+        let same_results = self.same_inputs
+            && self.old.tally.digest == self.new.tally.digest
+            && !self.new.varies();
         !self.same_rules && (same_results || self.same_code()) && !self.is_broken_in_other_calls()
     }
 
