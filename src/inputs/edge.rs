@@ -182,7 +182,9 @@ fn three_arguments(format: Format) -> Vec<Vec<f64>> {
     let triples = |(x, y): (f64, f64)| {
         values.iter().copied().chain([format.nearest(-x * y)]).map(move |z| vec![x, y, z])
     };
-    pairs.flat_map(triples).collect()
+    // The crossing takes only half of the special values, so each also stands among ordinary ones.
+    let alone = |value| [vec![value, 2.0, 3.0], vec![2.0, value, 3.0], vec![2.0, 3.0, value]];
+    pairs.flat_map(triples).chain(special_values(format).into_iter().flat_map(alone)).collect()
 }
 
 pub fn edge(function: &Function, ranges: &Ranges, landmarks: &Landmarks) -> Vec<Vec<f64>> {
