@@ -8,8 +8,9 @@ use crate::subject::POISONS;
 
 /// Inputs of each kind.
 const SAMPLE: u64 = 1 << 14;
-/// Which poison each run starts from. Only an unwritten output follows this pattern.
-const RUNS: [usize; 4] = [0, 0, 1, 0];
+/// Which poison each run starts from. Only an unwritten output follows this pattern: with one odd
+/// run, a result that is now and then wrong could do so too.
+const RUNS: [usize; 6] = [0, 0, 1, 0, 1, 1];
 
 /// Whether each row's results changed. A row that leaves outputs unwritten has failed.
 pub fn changes(bench: &mut Bench, parts: &[Part], seed: u64) -> Result<Vec<bool>> {
