@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test fuzz test-installs test-gpu sanitize bench reports setup setup-tests
+.PHONY: demo test mutants fuzz test-installs test-gpu sanitize bench reports setup setup-tests
 
 demo: setup
 	cargo run --release --locked -- pow --ftz
@@ -11,6 +11,11 @@ test: setup-tests
 	ruff check .
 	mypy --strict python
 	cargo test --locked
+
+# Every mutant and library function, of which `make test` runs a sample.
+mutants: export MATHCHECK_MUTANTS ?= all
+mutants: setup-tests
+	cargo test --locked --test mutants -- --nocapture --test-threads 1
 
 # The tests of parsers and readers, on many more cases and on new ones.
 fuzz: export MATHCHECK_FUZZ ?= 100
