@@ -24,6 +24,7 @@ pub(super) const IDENTITIES: &[(&str, &str)] = &[
     ("2-erfc(x)", "erfc(-x)"),
     ("exp(x*x)*erfc(x)", "erfcx(x)"),
     ("log(erfc(x))", "log(erfc(min(x,0))*erfcx(max(x,0)))-max(x,0)*max(x,0)"),
+    ("log(erfc(x)/2)", "log1p(-erfc(max(-x,0))/2)+log(erfcx(max(x,0)))-max(x,0)*max(x,0)"),
     ("log(erfc(x)/y)", "log(erfc(min(x,0))*erfcx(max(x,0))/y)-max(x,0)*max(x,0)"),
     ("log(erfc(x)*y)", "log(erfc(min(x,0))*erfcx(max(x,0))*y)-max(x,0)*max(x,0)"),
     ("1-erfc(x)/2", "erfc(-x)/2"),
