@@ -18,7 +18,7 @@ INLINE Ball unless_indeterminate_power(const Ball& value, const Ball& a, const B
 // At an infinite input, the sign of a divisor that is zero need not be the side that it came from.
 INLINE Ball unless_zero(bool applies, const Ball& a) { return applies && a.hi == 0 ? unknown() : a; }
 
-constexpr double NUDGE = 0x1p-500;
+constexpr double NUDGE = 0x1p-560;
 
 // Where just one argument is zero, and it has a bit in WHICH, the value beside it stands for the
 // limit. That is on whichever side the formula has one.

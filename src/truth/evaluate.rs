@@ -29,8 +29,8 @@ pub struct Truth {
     pub value: Float,
     /// False if the true value may lie on either side of the float that `value` is beside.
     pub side_known: bool,
-    /// False if only a result that equals `value` can be scored: it is then NaN, at an infinite
-    /// input where the formula may also have a limit.
+    /// False if only a result that equals `value` can be scored. That is IEEE 754's answer at an
+    /// infinite input, where the formula may have a limit that was not found.
     pub binade_known: bool,
     /// Whether the true value is only known to be more extreme than `value`.
     pub is_bound: bool,
@@ -100,10 +100,12 @@ impl Formula {
                 Limit::Is(limit) if !limit.is_normal() => Some(Truth::exactly(limit)),
                 Limit::Is(limit) => Enclosure::to_within(&limit, LIMIT_BITS).settle(format, 0),
                 Limit::None => self.climb(input, format, tries, false).ok()?,
-                Limit::Unknown => input.iter().any(|value| value.is_infinite()).then(|| Truth {
-                    binade_known: false,
-                    ..Truth::exactly(Float::with_val(2, f64::NAN))
-                }),
+                Limit::Unknown if input.iter().any(|value| value.is_infinite()) => {
+                    let by_ieee = self.climb(input, format, tries, false).ok()?;
+                    let or_nan = || Truth::exactly(Float::with_val(2, f64::NAN));
+                    Some(Truth { binade_known: false, ..by_ieee.unwrap_or_else(or_nan) })
+                }
+                Limit::Unknown => None,
             }
         })
     }

@@ -9,7 +9,7 @@ use crate::format::{Format, power_of_two};
 use crate::subject::ARGUMENTS;
 
 /// As `NUDGE` in `kernels/screen/formulas.cuh`.
-const NUDGE: i32 = -500;
+const NUDGE: i32 = -560;
 /// The values of the other arguments at which a limit is compared with the value beside it.
 const OTHERS: [f64; 8] = [0.7, -1.3, 1.0, 37.0, 1e-44, -1e-44, 3e38, -3e38];
 

@@ -45,10 +45,9 @@ impl Approach<'_> {
         let precision = LIMIT_BITS + NOISY_BITS + spread;
         let with =
             |terms| self.along_all(Walker::new(Algebra { terms, precision }, self.definitions));
-        let tries = match self.expr.is_costly() {
-            true => 2 - usize::from(self.point.iter().any(|value| value.is_infinite())),
-            false => 3,
-        };
+        // With several arguments, very many inputs can be infinite, and there NaN is right anyway.
+        let is_one_of_many = self.moving.len() > 1 && self.point.iter().any(|it| it.is_infinite());
+        let tries = 3 - usize::from(self.expr.is_costly()) - usize::from(is_one_of_many);
         [2, 4, 10].into_iter().take(tries).find_map(with).unwrap_or(Limit::Unknown)
     }
 
