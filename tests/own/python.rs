@@ -75,9 +75,10 @@ fn a_file_of_torch_save_is_converted_by_the_line_that_refuses_it() {
 #[test]
 fn array_operations_take_python_too() {
     let line = "mathcheck gemv --device cpu --shape 7x33 --data uniform --layout transposed --format csv --py 'x @ y' --py 'x[::-1] @ y'";
-    let [right, upside_down] = Scratch::new().run(line).exits(0).rows();
+    let [right, upside_down, on_other_data] = Scratch::new().run(line).exits(0).rows();
     right.assert_within(33.0);
     assert!(upside_down.number("max_ulp") > 1000.0);
+    assert_eq!(["variant", "data"].map(|it| on_other_data.text(it)), ["x[::-1] @ y", "ends"]);
 }
 
 #[test]
