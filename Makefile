@@ -22,7 +22,7 @@ fuzz: export MATHCHECK_FUZZ ?= 100
 fuzz: export MATHCHECK_FUZZ_SEED := $(or $(MATHCHECK_FUZZ_SEED),$(shell date +%s))
 fuzz:
 	@echo "MATHCHECK_FUZZ=$$MATHCHECK_FUZZ MATHCHECK_FUZZ_SEED=$$MATHCHECK_FUZZ_SEED"
-	cargo test --locked --lib -- format:: inputs::files::
+	cargo test --locked --lib -- format:: files::
 	cargo test --locked --test fuzz
 
 # Installs from git, from `cargo package` and from the wheel. It needs a clean tree.

@@ -9,7 +9,8 @@ use mathcheck::catalog::Function;
 use mathcheck::device::Mode;
 use mathcheck::inputs::{Generator, Indices, Request};
 use mathcheck::subject::expression::Expression;
-use mathcheck::subject::{Subject, Tensor, built_in};
+use mathcheck::subject::{Subject, built_in};
+use mathcheck::tensor::Tensor;
 use mathcheck::{Check, Result};
 use rayon::prelude::*;
 
@@ -50,7 +51,7 @@ fn main() -> Result<()> {
     let library = seconds(|| check.run(&()).map(drop))?;
     let mut times = serde_json::json!({ "first": first, "library": library });
 
-    let device = check.start(&())?.0;
+    let device = mathcheck::Findings::start(&check, &())?.0;
     let stream = Request::new(&check, &function)?.plan(device.is_gpu())?.parts.remove(0).stream;
     if let Some(first_bits) = stream.sweeps_from() {
         let definition = built_in::define(&function, variant, Mode::Default)?;

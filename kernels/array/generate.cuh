@@ -1,4 +1,4 @@
-// Data for array operations; mirrors src/inputs/array/generate.rs. A value depends on the seed and
+// Data for array operations; mirrors src/array/inputs/generate.rs. A value depends on the seed and
 // its place alone, and takes only correctly rounded arithmetic, so every device makes the same.
 #pragma once
 #include "array/block.cuh"

@@ -1,4 +1,4 @@
-// Looks at memory without copying it out; mirrors src/inputs/array/inspect.rs.
+// Looks at memory without copying it out; mirrors src/array/inputs/inspect.rs.
 #pragma once
 #include "array/block.cuh"
 #include "array/lines.cuh"

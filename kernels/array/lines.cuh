@@ -1,4 +1,4 @@
-// The terms behind each output of an operation, in any layout; mirrors src/subject/array/lines.rs.
+// The terms behind each output of an operation, in any layout; mirrors src/array/variants/lines.rs.
 //
 // The includer defines FORMAT and ACCUMULATOR (with their USES_ macros), and OPERANDS (1 or 2).
 // It may define Y_IS_INDEX.

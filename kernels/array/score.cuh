@@ -1,4 +1,4 @@
-// Scores outputs against their targets; mirrors src/judge/array/score.rs.
+// Scores outputs against their targets; mirrors src/array/score.rs.
 #pragma once
 #include "array/truth/settle.cuh"
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "format.cuh"
 
-// The numbers are shared with src/judge/screen/layout.rs.
+// The numbers are shared with src/elementwise/screen/layout.rs.
 enum Kind : int {
     // Within `err` of `hi + lo`, where `lo` is below the last place of `hi`. With `err` 0 it is
     // exact, which zeros, infinities and NaN always are.

@@ -1,4 +1,4 @@
-// What the screen's kernels share with the host. src/judge/screen/layout.rs mirrors each struct.
+// What the screen's kernels share with the host. src/elementwise/screen/layout.rs mirrors each struct.
 //
 // The includer defines ROWS and TILE, and all that verdict.cuh needs.
 #pragma once

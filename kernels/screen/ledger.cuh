@@ -1,5 +1,5 @@
 // What the screen counts: in a thread's registers, then for a tile in shared memory, then for the
-// batch. src/judge/screen/layout.rs mirrors `Ledger`.
+// batch. src/elementwise/screen/layout.rs mirrors `Ledger`.
 #pragma once
 #include "screen/batch.cuh"
 

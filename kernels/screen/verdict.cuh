@@ -1,4 +1,4 @@
-// The scoring rules of src/judge/score.rs, applied to a ball instead of an exact value. Whatever
+// The scoring rules of src/elementwise/score.rs, applied to a ball instead of an exact value. Whatever
 // the ball leaves in doubt is not `settled`.
 //
 // The includer defines ROUNDING_MODE and SATURATES, and all that truth.cuh needs.
@@ -200,7 +200,7 @@ INLINE bool has_class(const Place& at) {
 
 enum Flush { NO_FLUSH, A_FLUSH, UNKNOWN_FLUSH };
 
-// `Target::flush_behind` in src/judge/score.rs. If there is a flush, `nearest` becomes its answer.
+// `Target::flush_behind` in src/elementwise/score.rs. If there is a flush, `nearest` becomes its answer.
 INLINE Flush flush_behind(const Target& target, OutBits got, bool flushes, Place& nearest) {
     const u64 unflushed = steps_to(target.at, got);
     const bool has_subnormal = target.input.has_subnormal();

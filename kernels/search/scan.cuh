@@ -1,5 +1,5 @@
 // Finds the worst result in each stretch of consecutive inputs, a block for each stretch.
-// src/judge/search/stretch.rs mirrors the structs.
+// src/elementwise/search/stretch.rs mirrors the structs.
 #pragma once
 #include "format.cuh"
 

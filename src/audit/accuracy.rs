@@ -1,15 +1,15 @@
 //! The errors of an array operation's subjects, over all their runs on one case.
 
 use super::record::Record;
-use crate::check::Check;
+use crate::array::inputs::Problem;
+use crate::array::truth::Reference;
+use crate::array::{Bench, Readings};
 use crate::error::Result;
 use crate::findings::array::{Cost, Output, Row};
 use crate::findings::audit::Outcome;
 use crate::findings::{Label, Repeat};
-use crate::inputs::array::Problem;
-use crate::judge::array::{Bench, Readings};
-use crate::subject::Tensor;
-use crate::truth::array::Reference;
+use crate::request::Check;
+use crate::tensor::Tensor;
 
 pub struct Accuracy<'a, 'b> {
     bench: &'a Bench,

@@ -4,12 +4,12 @@ use super::memory;
 use super::plan::Goal;
 use super::rig::Rig;
 use super::tools::Change;
+use crate::array::inputs::{Data, Problem};
 use crate::error::{Result, usage};
 use crate::findings::audit::Case;
 use crate::format::Format;
-use crate::inputs::array::{Data, Problem};
 use crate::lists::{distinct, shape_text};
-use crate::subject::{Form, Tensor};
+use crate::tensor::{Form, Tensor};
 
 /// The terms of a narrow format cancel almost wholly, so that an error in a wider accumulator
 /// survives the rounding of the result.

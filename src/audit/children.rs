@@ -9,14 +9,13 @@ use super::memory;
 use super::record::Record;
 use super::rig::Rig;
 use super::trial::Entrant;
-use crate::check::isolate::Runner;
-use crate::check::{AuditOptions, Check, Errand, Observer};
 use crate::device::Device;
 use crate::error::{Result, cannot_run};
-use crate::findings::audit::{Audit, Audited, Outcome, Probe, Row};
-use crate::findings::{Findings, Label, Repeat, Results};
-use crate::gate::Limits;
-use crate::subject::Tensor;
+use crate::findings::audit::{Audit, Audited, Outcome, Row};
+use crate::findings::{Findings, Label, Observer, Repeat, Results};
+use crate::isolate::Supervisor;
+use crate::request::{AuditOptions, Check, Errand, Limits, Probe};
+use crate::tensor::Tensor;
 
 const PROCESSES: u64 = 8;
 /// A context, and the libraries that a process loads.
@@ -24,7 +23,7 @@ const PROCESS_BYTES: u64 = 1 << 30;
 
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
-/// Names the program that audits start their fresh processes from, as [`Runner::new`] takes it.
+/// Names the program that audits start their fresh processes from, as [`Supervisor::new`] takes it.
 /// Without this call it is the `mathcheck` on the PATH.
 pub fn start_processes_from(program: PathBuf) {
     PROGRAM.get_or_init(|| program);
@@ -39,7 +38,7 @@ pub fn spawn(
     let program = PROGRAM.get().cloned().or_else(|| which::which("mathcheck").ok());
     let program =
         program.ok_or_else(|| cannot_run!("there is no mathcheck on the PATH to start"))?;
-    Runner::fresh(program, variables).run(check, observer)
+    Supervisor::new(program, variables).run(check, observer)
 }
 
 pub fn folder() -> Result<tempfile::TempDir> {
@@ -188,7 +187,7 @@ fn compare(
 /// crash there costs only that row.
 pub fn arrangements(rig: &Rig, entrant: &mut Entrant, bytes_each: u64) -> Result<()> {
     let alone = Check {
-        own: rig.check.own.only(&entrant.audited.label),
+        own: rig.check.own.only(entrant.audited.label.option.as_ref()),
         variant: Vec::new(),
         ..rig.check.clone()
     };

@@ -9,8 +9,10 @@ use super::trial::{Entrant, Trial};
 use crate::error::Result;
 use crate::findings::Timing;
 use crate::findings::array::Output;
-use crate::findings::audit::{Probe, Sample};
-use crate::subject::{Element, Subject, Tensor};
+use crate::findings::audit::Sample;
+use crate::request::Probe;
+use crate::subject::Subject;
+use crate::tensor::{Element, Tensor};
 
 const TIMINGS: usize = 9;
 /// Writing this much empties a GPU's L2 cache, and keeps it busy while the host launches.

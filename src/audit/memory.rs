@@ -3,8 +3,8 @@
 use super::tools::{Change, Tools};
 use crate::device::Device;
 use crate::error::{Result, cannot_run};
-use crate::subject::guard::{AROUND_INPUTS, Guarded, Placing};
-use crate::subject::{Form, Tensor};
+use crate::tensor::guard::{AROUND_INPUTS, Guarded, Placing};
+use crate::tensor::{Form, Tensor};
 
 pub fn forms(tensors: &[Tensor]) -> Vec<Form> {
     tensors.iter().map(|tensor| (tensor.element, tensor.shape.clone())).collect()

@@ -22,21 +22,23 @@ mod trial;
 mod vary;
 
 pub use children::start_processes_from;
+pub use plan::without_audit;
 
 use self::accuracy::Accuracy;
 use self::place::Place;
 use self::plan::{Goal, Plan};
 use self::rig::Rig;
 use self::trial::{Entrant, Trial};
-use crate::check::{Check, Observer};
+use crate::array::Bench;
+use crate::array::variants::Spec;
 use crate::device::Source;
+use crate::elementwise;
 use crate::error::{Error, Result};
 use crate::findings::array::{Array, Row};
-use crate::findings::audit::{Audit, Audited, Probe};
-use crate::findings::{Absent, Findings, Results};
-use crate::judge::array::Bench;
-use crate::subject::Element;
-use crate::subject::array::Spec;
+use crate::findings::audit::{Audit, Audited};
+use crate::findings::{Absent, Findings, Observer, Results};
+use crate::request::{Check, Probe};
+use crate::tensor::Element;
 use crate::threads::joined;
 
 /// Raises the usage errors of an audit, without opening a device.
@@ -54,7 +56,7 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     if !check.audit.vary.is_empty() {
         return vary::run(check, observer);
     }
-    let (device, mut findings) = check.start(observer)?;
+    let (device, mut findings) = Findings::start(check, observer)?;
     if device.is_gpu() && plan.chose_shapes {
         plan = Plan::new(check, true)?;
     }
@@ -213,7 +215,8 @@ impl Auditor<'_> {
                 rows: scored,
             }),
             Goal::Elementwise(_) => {
-                let measured = rig.check.without_audit().run(&vary::OnlyProgress(observer))?;
+                let measured =
+                    elementwise::run(&without_audit(rig.check), &vary::OnlyProgress(observer))?;
                 findings.failed.extend(measured.failed);
                 measured.results
             }

@@ -7,8 +7,8 @@ use super::tools::Tools;
 use crate::device::{Device, DeviceChoice};
 use crate::error::Result;
 use crate::findings::Repeat;
-use crate::findings::audit::Probe;
-use crate::subject::Tensor;
+use crate::request::Probe;
+use crate::tensor::Tensor;
 
 pub struct Place {
     tools: Tools,

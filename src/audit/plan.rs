@@ -2,19 +2,19 @@
 
 use super::case::{Inputs, Origin};
 use super::refusals::refuse_idle_options;
+use crate::array::catalog::{Geometry, Operation, find};
+use crate::array::inputs::{Data, Problem};
 use crate::catalog::Function;
-use crate::catalog::array::{Geometry, Operation, find};
-use crate::check::{ArrayOptions, AuditOptions, Check};
 use crate::error::{Result, usage};
-use crate::findings::array::Layout;
-use crate::inputs::array::{Data, Problem};
-use crate::inputs::files::{Saved, gather, read_arrays};
-use crate::judge;
-use crate::subject::{ARGUMENTS, Element, Form, Task};
+use crate::files::{Saved, gather, read_arrays};
+use crate::request::{ArrayOptions, AuditOptions, Check};
+use crate::subject::Task;
+use crate::tensor::{ARGUMENTS, Element, Form, Layout};
+use crate::{array, elementwise};
 
 /// What the subjects are meant to compute.
 pub enum Goal {
-    Array(Box<judge::array::Plan>),
+    Array(Box<array::Plan>),
     Elementwise(Function),
     /// Nobody has said; the shapes are those of `--out-shape`.
     Unnamed(Vec<Vec<u64>>),
@@ -54,18 +54,6 @@ impl Plan {
     }
 }
 
-impl Check {
-    /// The check that measures the accuracy of an elementwise audit's subjects.
-    pub(crate) fn without_audit(&self) -> Check {
-        let mut check = Check { audit: AuditOptions::default(), ..self.clone() };
-        if self.audit.audit && find(&self.function).is_none() {
-            (check.array, check.data) = Default::default();
-            check.elementwise.accuracy_only = true;
-        }
-        check
-    }
-}
-
 /// Libraries change their method with the size: a scan is often stable while it fits in one block.
 fn default_shapes(check: &Check, operation: Option<&Operation>, on_gpu: bool) -> &'static str {
     let geometry = operation.map(|operation| operation.geometry);
@@ -80,7 +68,7 @@ fn default_shapes(check: &Check, operation: Option<&Operation>, on_gpu: bool) ->
 }
 
 /// The array plan for `operation`, with a dense problem for each shape and kind of data.
-fn array_plan(check: &Check, operation: &'static Operation) -> Result<judge::array::Plan> {
+fn array_plan(check: &Check, operation: &'static Operation) -> Result<array::Plan> {
     let mut check = check.clone();
     check.array.layout = vec![Layout::Contiguous];
     if operation.geometry.takes_power() && check.array.p.is_empty() && !check.own.any() {
@@ -91,7 +79,7 @@ fn array_plan(check: &Check, operation: &'static Operation) -> Result<judge::arr
         check.data =
             vec![if check.array.condition.is_some() { "cancelling" } else { "uniform" }.into()];
     }
-    let mut plan = judge::array::Plan::new(&check, operation, false)?;
+    let mut plan = array::Plan::new(&check, operation, false)?;
     if is_default {
         let signed = operation.terms.signed_data();
         let both = |problem: &Problem| {
@@ -130,11 +118,11 @@ fn of_any_function(check: &Check) -> Result<(Goal, Task, Vec<Inputs>)> {
             function: "the audited function".to_owned(),
             inputs: vec![Element::Float(check.dtype); arity(check)?],
             output: check.dtype,
-            elementwise: check.own.any_is(|way| way.is_scalar),
+            elementwise: check.own.any_is(|kind| kind.is_scalar()),
         };
         (Goal::Unnamed(shapes), task)
     } else {
-        let function = judge::validate(&check.without_audit())?;
+        let function = elementwise::validate(&without_audit(check))?;
         let task = Task::elementwise(&function);
         (Goal::Elementwise(function), task)
     };
@@ -198,4 +186,14 @@ fn read(check: &Check, task: &Task) -> Result<Vec<Origin>> {
     let arrays: Result<Vec<(Form, Vec<u8>)>> =
         arguments.iter().zip(&task.inputs).map(load).collect();
     Ok(vec![Origin::Files(arrays?)])
+}
+
+/// The check that measures the accuracy of an elementwise audit's subjects.
+pub fn without_audit(audited: &Check) -> Check {
+    let mut check = Check { audit: AuditOptions::default(), ..audited.clone() };
+    if audited.audit.audit && find(&audited.function).is_none() {
+        (check.array, check.data) = Default::default();
+        check.elementwise.accuracy_only = true;
+    }
+    check
 }

@@ -7,8 +7,9 @@ use super::memory::{Outputs, forms};
 use super::tools::{Extent, Tools};
 use crate::error::Result;
 use crate::findings::audit::{Case, Difference, Seen};
-use crate::subject::guard::Placing;
-use crate::subject::{Form, POISONS, Subject, Tensor};
+use crate::subject::{POISONS, Subject};
+use crate::tensor::guard::Placing;
+use crate::tensor::{Form, Tensor};
 
 /// Runs that are queued before the host waits for their digests.
 const BURST: u32 = 30;

@@ -1,10 +1,9 @@
 //! Options that cannot take effect in an audit.
 
-use crate::catalog::array::{FORMATS, find};
-use crate::check::{Check, ElementwiseOptions, Setting};
+use crate::array::catalog::{FORMATS, find};
 use crate::error::{Result, usage};
-use crate::findings::audit::Probe;
 use crate::lists::distinct;
+use crate::request::{Check, ElementwiseOptions, Probe, Setting};
 
 const MOST_PROCESSES: u64 = 1000;
 
@@ -60,7 +59,7 @@ pub fn refuse_idle_options(check: &Check) -> Result<()> {
              variants there are --ftz and --fast-math",
         ),
         (
-            !audit.out_shape.is_empty() && (is_named || !own.any_is(|way| way.takes_pointers)),
+            !audit.out_shape.is_empty() && (is_named || !own.any_is(|kind| kind.takes_pointers())),
             "--out-shape is for --kernel and --lib, when no function is named",
         ),
     ];

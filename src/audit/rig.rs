@@ -9,15 +9,16 @@ use super::memory::Outputs;
 use super::plan::{Goal, Plan};
 use super::record::Effort;
 use super::tools::Tools;
-use crate::check::Check;
+use crate::array::Contender;
+use crate::array::inputs::Generator;
+use crate::array::variants::Spec;
 use crate::device::Device;
+use crate::elementwise::Lineup;
 use crate::error::{Result, cannot_run};
 use crate::findings::Absent;
-use crate::inputs::array::Generator;
-use crate::judge::Lineup;
-use crate::judge::array::Contender;
-use crate::subject::array::Spec;
-use crate::subject::{Element, Form, POISONS, Subject, Tensor, built_in, own};
+use crate::request::Check;
+use crate::subject::{POISONS, Subject, built_in, own};
+use crate::tensor::{Element, Form, Tensor};
 
 /// No difference in this many runs puts the chance of one below 1% a run.
 const RUNS: u32 = 300;

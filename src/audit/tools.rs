@@ -2,12 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::array::variants::over_threads;
 use crate::device::{Buffer, Device, Kernel, Launch, Source};
 use crate::error::Result;
 use crate::findings::Repeat;
 use crate::format::Format;
-use crate::subject::array::over_threads;
-use crate::subject::{Element, POISONS, Tensor};
+use crate::subject::POISONS;
+use crate::tensor::{Element, Tensor};
 
 /// What lies between two tensors of the lowest and highest value of each element.
 #[repr(C)]

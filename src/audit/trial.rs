@@ -11,14 +11,15 @@ use super::record::{Effort, Record};
 use super::rig::Rig;
 use super::tools::{Change, Extent};
 use super::{children, closer};
+use crate::array::Contender;
 use crate::error::{Error, Result, cannot_run};
-use crate::findings::audit::{Audited, Outcome, Probe, Row};
+use crate::findings::audit::{Audited, Outcome, Row};
 use crate::format::power_of_two;
-use crate::judge::array::Contender;
 use crate::lists::distinct;
-use crate::report::number::counted;
-use crate::subject::guard::Placing;
-use crate::subject::{Element, Tensor};
+use crate::request::Probe;
+use crate::tensor::guard::Placing;
+use crate::tensor::{Element, Tensor};
+use crate::words::counted;
 
 /// A subject, and what has been found about it so far.
 pub struct Entrant {
@@ -66,7 +67,7 @@ impl Entrant {
 
     /// Whether an unexpected address or size may end the process.
     pub fn is_fragile(&self) -> bool {
-        self.audited.label.way().is_some_and(|way| way.takes_pointers)
+        self.audited.label.kind().is_some_and(|kind| kind.takes_pointers())
     }
 
     pub fn row(&mut self, check: Probe) -> &mut Row {

@@ -5,13 +5,13 @@ use std::path::Path;
 use super::children::{self, fetch};
 use super::record::Record;
 use super::tools::Tools;
-use crate::check::{Check, Errand, Observer, Setting};
 use crate::error::Result;
-use crate::findings::audit::{Audit, Audited, Difference, Outcome, Probe, Row, Seen};
-use crate::findings::{Absent, Findings, Results};
+use crate::findings::audit::{Audit, Audited, Difference, Outcome, Row, Seen};
+use crate::findings::{Absent, Findings, Observer, Results};
+use crate::request::{Check, Errand, Probe, Setting};
 
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
-    let (device, mut findings) = check.start(observer)?;
+    let (device, mut findings) = Findings::start(check, observer)?;
     let (folder, tools, mut whole) = (children::folder()?, Tools::new(&device), Audit::default());
     // A lone setting is compared with how things stand.
     let unchanged = (check.audit.vary.len() == 1).then_some(None);

@@ -1,7 +1,8 @@
 //! The words in which an entry states a vendor's bound.
 
-use crate::findings::{Bound, Measure, Piece, Quantity, Vendor};
+use crate::findings::{Bound, Measure, Piece, Quantity};
 use crate::format::{Format, Value};
+use crate::request::Vendor;
 
 /// One piece of a bound, with how it reads.
 #[derive(Clone)]

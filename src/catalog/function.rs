@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use super::entry::{HALVES, Meaning, Place, Regions, Variant, WIDE};
-use super::{Names, Whole, array, bounds, elementwise, entry_named, suggestion, word_named};
+use super::{
+    ENTRIES, Names, NamesBeside, Whole, bounds, elementwise, entry_named, nearest, word_named,
+};
 use crate::device::Mode;
 use crate::error::{Result, usage};
-use crate::findings::{Bound, Vendor};
+use crate::findings::Bound;
 use crate::format::{Format, Overflow, Rounding};
+use crate::request::Vendor;
 use crate::truth::{self, Expr, Formula, Limits, Truth};
 
 #[derive(Debug, Clone)]
@@ -28,8 +31,19 @@ pub struct Function {
 
 impl Function {
     pub fn resolve(text: &str, format: Format) -> Result<Function> {
+        Function::resolve_beside(text, format, &[])
+    }
+
+    /// The same, with errors that know the names of the array `operations`.
+    pub fn resolve_beside(
+        text: &str,
+        format: Format,
+        operations: &[&'static str],
+    ) -> Result<Function> {
         let text = text.trim();
-        let Some(entry) = entry_named(text) else { return Function::of_formula(text, format) };
+        let Some(entry) = entry_named(text) else {
+            return Function::of_formula(text, format, operations);
+        };
         let variants: Vec<_> = entry.variants_in(format).cloned().collect();
         if variants.is_empty() {
             let has = |format: &Format| entry.variants_in(*format).next().is_some();
@@ -74,12 +88,13 @@ impl Function {
         }
     }
 
-    fn of_formula(text: &str, format: Format) -> Result<Function> {
+    fn of_formula(text: &str, format: Format, operations: &[&'static str]) -> Result<Function> {
         let is_word =
             text.len() < 40 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let expr = truth::parse(text, &Names).map_err(|error| match suggestion(text) {
+        let known = ENTRIES.iter().map(|entry| entry.name).chain(operations.iter().copied());
+        let expr = truth::parse(text, &NamesBeside(operations)).map_err(|error| match nearest(text, known) {
             _ if !is_word => error,
-            _ if array::find(text).is_some() => usage!("{text} is an array operation, and only an elementwise function will do here"),
+            _ if operations.contains(&text) => usage!("{text} is an array operation, and only an elementwise function will do here"),
             _ if super::group(text, format).is_some() => usage!("{text} is a group of functions, and only one function will do here"),
             _ if super::group(text, Format::F32).is_some() => usage!("no function of {text} takes {format} arguments"),
             Some(known) => usage!("there is no function {text:?}; did you mean {known}?"),
@@ -133,6 +148,12 @@ impl Function {
     /// Its argument that is an integer.
     pub fn whole(&self) -> Option<Whole> {
         if let Regions::Whole(whole) = self.regions { Some(whole) } else { None }
+    }
+
+    /// The function's reference in C++, if f64 is wide enough to screen its results.
+    pub fn screen(&self) -> Option<String> {
+        let is_cast = self.input != self.output;
+        self.truth.screen().filter(|_| is_cast || self.output != Format::F64)
     }
 
     pub fn evaluate(&self, input: &[f64]) -> Option<Truth> {

@@ -1,7 +1,6 @@
 //! One entry for each function or array operation: its truth, hard regions, variants and
 //! documented bounds.
 
-pub mod array;
 mod bounds;
 mod elementwise;
 mod entry;
@@ -64,12 +63,6 @@ fn word_named(name: &str) -> Option<&'static Entry> {
     PARTS.iter().find(|part| part.is_called(name)).or_else(|| entry_named(name))
 }
 
-/// The function or array operation that `name` may be a slip for.
-fn suggestion(name: &str) -> Option<&'static str> {
-    let operations = array::listings(Format::F32).into_iter().map(|listing| listing.name);
-    nearest(name, ENTRIES.iter().map(|entry| entry.name).chain(operations))
-}
-
 fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
     let distance = |known: &str| strsim::damerau_levenshtein(name, known);
     let nearest = known.min_by_key(|known| (distance(known), known.len().abs_diff(name.len())))?;
@@ -85,11 +78,6 @@ impl Vocabulary for Names {
     }
 
     fn objection(&self, name: &str) -> String {
-        if array::find(name).is_some() {
-            return format!(
-                "{name} is an array operation, and a formula takes one element at a time"
-            );
-        }
         if entry_named(name).is_some() {
             return format!("{name} rounds its result, and a formula means real numbers");
         }
@@ -113,6 +101,24 @@ impl Entry {
             Definition::Formula(text) => {
                 truth::parse(text, &Names).expect("a catalog formula is sound")
             }
+        }
+    }
+}
+
+/// The same words, in a program that also has these array operations.
+struct NamesBeside<'a>(&'a [&'static str]);
+
+impl Vocabulary for NamesBeside<'_> {
+    fn definition(&self, name: &str) -> Option<Expr> {
+        Names.definition(name)
+    }
+
+    fn objection(&self, name: &str) -> String {
+        match self.0.contains(&name) {
+            true => {
+                format!("{name} is an array operation, and a formula takes one element at a time")
+            }
+            false => Names.objection(name),
         }
     }
 }

@@ -8,19 +8,22 @@ use std::process::{Command, Stdio};
 use rayon::prelude::*;
 
 use crate::catalog::Function;
-use crate::check::Check;
 use crate::device::nvrtc::Nvrtc;
 use crate::device::{Device, Source};
+use crate::elementwise::{build_ahead, validate};
 use crate::error::{Result, usage};
-use crate::judge::{build_ahead, validate};
+use crate::findings::Findings;
+use crate::request::Check;
+use crate::run::together::is_self_contained;
 
 /// Takes an architecture, and a check as JSON.
 pub const SUBCOMMAND: &str = "__build";
 
 /// Any error is left for the check itself to raise.
 pub fn prepare(checks: &[&Check], program: &Path) {
-    let jobs = checks.iter().filter(|check| check.is_self_contained());
-    let jobs: Vec<_> = jobs.filter_map(|&check| Some((check, check.start(&()).ok()?.0))).collect();
+    let jobs = checks.iter().filter(|check| is_self_contained(check));
+    let jobs: Vec<_> =
+        jobs.filter_map(|&check| Some((check, Findings::start(check, &()).ok()?.0))).collect();
     let (on_gpu, on_cpu): (Vec<_>, Vec<_>) = jobs.iter().partition(|(_, device)| device.is_gpu());
     let is_cold = |(check, device): &&(&Check, Device)| {
         let cached =

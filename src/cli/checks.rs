@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use super::output::{Destination, Output, print};
 use super::session::Session;
-use crate::check::Check;
 use crate::error::{Result, usage};
 use crate::gate::Plan;
-use crate::inputs::files;
+use crate::request::Check;
 
 #[derive(Debug, clap::Args)]
 pub struct Export {
@@ -25,7 +24,7 @@ impl Export {
             return Err(usage!("--audit has no effect on export"));
         }
         self.check.audit.refuse_outside_audits()?;
-        let paths = files::export(&self.check, &self.out)?;
+        let paths = crate::run::export(&self.check, &self.out)?;
         print(&paths.iter().map(|path| format!("{}\n", path.display())).collect::<String>())
             .map(|()| 0)
     }

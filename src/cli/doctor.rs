@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::output::print;
+use crate::array::variants::libraries;
 use crate::device::host_compiler::HostCompiler;
 use crate::device::nvrtc::Nvrtc;
 use crate::device::{Device, DeviceChoice, cache, toolkit};
 use crate::error::{Result, cannot_run};
 use crate::report::text::paragraph;
-use crate::subject::array::libraries;
 
 pub fn run() -> Result<u8> {
     let gpu = Device::open(DeviceChoice::Cuda(0)).map(|device| {

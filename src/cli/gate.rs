@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::output::{Output, print};
 use super::session::Session;
-use crate::check::{Check, Shard};
 use crate::device::DeviceChoice;
 use crate::error::{Result, usage};
 use crate::gate::baseline::Baseline;
 use crate::gate::file::{self, Context};
-use crate::gate::{Plan, init};
+use crate::gate::{Entry, Plan, init};
 use crate::report::folder::{self, Existing};
-use crate::report::{Entry, shell_line};
+use crate::request::{Check, Shard};
+use crate::words::shell_line;
 
 /// What `--init` measures unless it is told.
 const FIRST_CHECKS: [&str; 3] = ["exp", "log", "sin"];
@@ -142,7 +142,7 @@ fn names_files(check: &Check) -> bool {
     paths.iter().any(|paths| !paths.is_empty())
         || !own.flags.is_empty()
         // Even a Python expression may import from the folder.
-        || own.any_is(|way| !way.is_scalar)
+        || own.any_is(|kind| !kind.is_scalar())
 }
 
 /// Makes an entry's commands work from where the gate was started.

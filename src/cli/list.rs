@@ -1,10 +1,10 @@
 //! `mathcheck list`.
 
 use super::output::{Layout, print};
-use crate::catalog;
 use crate::error::Result;
 use crate::format::Format;
 use crate::report::{Sheet, Table};
+use crate::{array, catalog};
 
 #[derive(Debug, clap::Args)]
 pub struct List {
@@ -20,7 +20,7 @@ pub struct List {
 impl List {
     pub fn run(&self) -> Result<u8> {
         let mut listings = catalog::elementwise(self.dtype);
-        listings.extend(catalog::array::listings(self.dtype));
+        listings.extend(array::catalog::listings(self.dtype));
         let mut table = Table::new(&["<name", "<family", "<computes", "<variants"]);
         let mut sheet = Sheet::default();
         for entry in &listings {

@@ -15,9 +15,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::check::{Check, isolate};
 use crate::error::Result;
-use crate::report::Command;
+use crate::isolate;
+use crate::request::{Check, Command};
 use output::Output;
 
 const EXAMPLES: &str = "Examples:
@@ -76,7 +76,7 @@ fn definition() -> clap::Command {
 pub fn main() -> ExitCode {
     std::env::current_exe().into_iter().for_each(crate::audit::start_processes_from);
     let status = match &arguments()[..] {
-        [first, ..] if first == isolate::SUBCOMMAND => isolate::serve(),
+        [first, ..] if first == isolate::SUBCOMMAND => crate::run::serve(),
         [first, architecture, check] if first == builders::SUBCOMMAND => {
             builders::serve(architecture, check)
         }

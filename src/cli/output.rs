@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, cannot_run, usage};
+use crate::gate::{RUN_FILE, Run};
+use crate::report::Sentence;
 use crate::report::folder::{self, Existing};
-use crate::report::text::printable;
-use crate::report::{Run, Sentence};
+use crate::words::printable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
 pub enum Layout {
@@ -67,7 +68,7 @@ impl Output {
         if let Some(out) = &self.out {
             folder::reserve(out, self.existing())?;
         }
-        let inputs = inputs.iter().flat_map(|&path| [path.to_owned(), path.join(folder::JSON)]);
+        let inputs = inputs.iter().flat_map(|&path| [path.to_owned(), path.join(RUN_FILE)]);
         let mut taken: Vec<_> =
             inputs.chain(self.saved()).map(|path| resolved(&home.join(path))).collect();
         for (path, _) in self.summaries() {
@@ -86,7 +87,7 @@ impl Output {
     }
 
     fn saved(&self) -> impl Iterator<Item = PathBuf> {
-        let names = [folder::JSON, folder::CSV, folder::PAGE];
+        let names = [RUN_FILE, folder::CSV, folder::PAGE];
         self.out.iter().flat_map(move |out| names.map(|name| out.join(name)))
     }
 

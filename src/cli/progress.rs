@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output::tell;
-use crate::check::Observer;
-use crate::findings::Findings;
-use crate::gate::{Objection, Planned, Status};
-use crate::report::Entry;
-use crate::report::text::{paragraph, printable};
+use crate::findings::{Findings, Observer};
+use crate::gate::{Entry, Objection, Planned, Status};
+use crate::report::text::paragraph;
 use crate::threads::lock;
+use crate::words::printable;
 
 const PATIENCE: Duration = Duration::from_millis(400);
 const LONGEST_NAME: usize = 40;

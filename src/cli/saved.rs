@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output::{Layout, Output, tell};
 use crate::error::{Result, usage};
 use crate::gate::baseline::Baseline;
-use crate::gate::{Status, Verdict, merge};
-use crate::report::Run;
+use crate::gate::{Run, Status, Verdict, merge};
 use crate::report::folder::{self, Existing};
 
 #[derive(Debug, clap::Args)]

@@ -5,12 +5,11 @@ use std::sync::{Arc, Mutex};
 use super::builders;
 use super::output::{Destination, tell};
 use super::progress::Progress;
-use crate::check::isolate::Runner;
-use crate::check::{Check, together};
 use crate::error::{Result, cannot_run};
 use crate::findings::Findings;
-use crate::gate::{Plan, Planned};
-use crate::report::{Entry, Run};
+use crate::gate::{Entry, Plan, Planned, Run};
+use crate::request::Check;
+use crate::run::{Runner, together};
 use crate::threads::lock;
 
 /// What a shell reports for a command that Ctrl-C ended.
@@ -50,7 +49,7 @@ impl Session {
         mut judge: impl FnMut(&Planned, Result<Findings>) -> Result<Entry>,
     ) -> Result<()> {
         let Session { run, progress, runner } = self;
-        for stretch in plan.checks.chunk_by(|a, b| a.check.runs_beside(&b.check)) {
+        for stretch in plan.checks.chunk_by(|a, b| together::run_side_by_side(&a.check, &b.check)) {
             let mut keep_each = |outcome: &mut dyn FnMut(&Check) -> Result<Findings>| {
                 stretch.iter().try_for_each(|planned| -> Result<()> {
                     progress.begin(planned);

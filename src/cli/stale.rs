@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::report::Run;
+use crate::gate::Run;
 use crate::report::folder::{self, Existing};
 
 const UNFINISHED: &str = "the run did not finish, and gave no reason";

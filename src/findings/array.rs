@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Label, Repeat, Timing};
 use crate::format::{Format, Value};
 use crate::lists::shape_text;
+use crate::tensor::Layout;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Array {
@@ -66,27 +67,6 @@ pub struct Case {
     pub power: Option<f64>,
     /// A kind that `--data` takes, or `file`.
     pub data: String,
-}
-
-/// How the inputs lie in memory.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Layout {
-    /// Dense and row-major
-    #[default]
-    #[value(alias = "row-major")]
-    #[serde(alias = "row-major")]
-    Contiguous,
-    /// Every other element
-    Strided,
-    /// One matrix is column-major
-    #[value(alias = "column-major")]
-    #[serde(alias = "column-major")]
-    Transposed,
-    /// One element past an aligned address
-    Misaligned,
-    /// Both inputs are the same memory
-    Aliased,
 }
 
 /// Errors too large for an `f64` are `f64::MAX`. Both zeros are one value.
@@ -210,11 +190,5 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(&format!("{}, {} data", self.geometry(), self.data))
-    }
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&format!("{self:?}").to_lowercase())
     }
 }

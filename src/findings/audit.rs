@@ -5,8 +5,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::request::Probe;
+
 use super::{Label, Repeat, Results, Timing};
-use crate::subject::Form;
+use crate::tensor::Form;
+use crate::words::count;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Audit {
@@ -58,24 +61,6 @@ pub struct Case {
     pub shape: String,
     /// A kind that `--data` takes, or `file`.
     pub data: String,
-}
-
-/// One check of an audit.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Probe {
-    Repeat,
-    Load,
-    Process,
-    Alignment,
-    Layout,
-    Batch,
-    Launch,
-    /// This setting against the first.
-    #[value(skip)]
-    Vary,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,16 +128,6 @@ pub struct Tree {
     pub bits: Option<u32>,
     /// Whether adding in this order and precision gave the subject's bits on random data.
     pub confirmed: bool,
-}
-
-impl Probe {
-    pub const ARRANGEMENTS: [Probe; 4] =
-        [Probe::Alignment, Probe::Layout, Probe::Batch, Probe::Launch];
-
-    /// Whether it repeats the very same call.
-    pub fn is_run_to_run(self) -> bool {
-        self <= Probe::Process
-    }
 }
 
 impl Outcome {
@@ -249,14 +224,14 @@ impl fmt::Display for Case {
     }
 }
 
-impl fmt::Display for Probe {
+impl fmt::Display for Verdict {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&format!("{self:?}").to_lowercase())
+impl Difference {
+    pub(crate) fn ulp_text(&self) -> String {
+        self.ulp.map_or("no finite number of".to_owned(), count)
     }
 }

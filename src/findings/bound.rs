@@ -3,13 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::format::Value;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Vendor {
-    Cuda,
-    Opencl,
-}
+use crate::request::Vendor;
 
 /// The numbers are shared with `kernels/screen/verdict.cuh`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -96,6 +96,13 @@ pub struct Speed {
     pub streaming: Timing,
 }
 
+impl Speed {
+    /// The time of the call itself where it is known, and otherwise that with its memory traffic.
+    pub fn per_call(&self) -> Timing {
+        self.in_registers.unwrap_or(self.streaming)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
     /// `ftz`, `prec-div`, `prec-sqrt`, `fmad` or `intrinsics`.

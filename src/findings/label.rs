@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Device, Mode};
+use crate::format::Value;
+use crate::request::SubjectKind;
+use crate::tensor::ARGUMENTS;
 
 const RECORDED: &str = "recorded";
 
@@ -39,6 +42,19 @@ impl Label {
         Label { variant: column.to_owned(), device: RECORDED.to_owned(), ..Label::default() }
     }
 
+    /// `None` for a built-in variant, and for recorded results.
+    pub(crate) fn kind(&self) -> Option<SubjectKind> {
+        SubjectKind::of_option(&self.option.as_ref()?.0)
+    }
+
+    /// The lines that call the user's subject at this input.
+    pub fn reproducer_at(&self, input: &[Value]) -> Option<String> {
+        let put = |text: String, (name, value): (&&str, &Value)| {
+            text.replace(&format!("{{{name}}}"), &value.to_string())
+        };
+        Some(ARGUMENTS.iter().zip(input).fold(self.reproducer.clone()?, put))
+    }
+
     pub fn is_recorded(&self) -> bool {
         self.device == RECORDED
     }
@@ -49,17 +65,5 @@ impl Label {
             Mode::Default => self.variant.clone(),
             mode => format!("{}:{mode}", self.variant),
         }
-    }
-
-    /// The variant in a row's name, and the mode if it gives one.
-    pub fn split(name: &str) -> (&str, Option<Mode>) {
-        let with =
-            |mode: Mode| Some((name.strip_suffix(mode.name())?.strip_suffix(':')?, Some(mode)));
-        Mode::ALL.into_iter().find_map(with).unwrap_or((name, None))
-    }
-
-    /// A row's name as [`Label::name`] writes it.
-    pub fn plain(name: &str) -> &str {
-        name.strip_suffix(":default").unwrap_or(name)
     }
 }

@@ -7,22 +7,28 @@ mod elementwise;
 mod faults;
 mod label;
 mod measured;
+mod observer;
+mod replay;
 mod soundness;
 mod tally;
 
-pub use bound::{Bound, Measure, Piece, Quantity, Vendor};
+pub use bound::{Bound, Measure, Piece, Quantity};
 pub use elementwise::{
     Cause, Covered, Elementwise, Explained, Quirk, QuirkKind, Reading, Row, Speed,
 };
-pub use faults::{Case, Example, Fault, Faults, Span};
+pub use faults::{Case, Example, Faults, Span};
 pub use label::Label;
 pub use measured::{Measured, Metric, Peak, STEP_BINS};
+pub use observer::Observer;
 pub use tally::Tally;
+
+pub use crate::request::{Fault, Vendor};
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::Check;
-use crate::device::{Device, DeviceInfo};
+use crate::device::{Device, DeviceChoice, DeviceInfo};
+use crate::error::Result;
+use crate::request::Check;
 
 /// Raised whenever the same results can score otherwise than in the release before.
 pub const RULES: u32 = 2;
@@ -62,6 +68,29 @@ pub enum Results {
 }
 
 impl Findings {
+    /// Opens a check's device, and starts the findings of a run on it.
+    pub fn start(check: &Check, observer: &dyn Observer) -> Result<(Device, Findings)> {
+        let places_subjects = check.runs_built_ins() || check.own.any_on_device();
+        let only_recorded = !places_subjects && !check.own.any();
+        let choice = match check.device {
+            DeviceChoice::Auto if only_recorded => DeviceChoice::Cpu,
+            choice => choice,
+        };
+        let selection = Device::select(choice, !(places_subjects && check.asks_for_verdict()))?;
+        let mut findings = Findings::new(check, &selection.device);
+        if let Some(cause) = selection.fallback.filter(|_| places_subjects) {
+            let note = format!("No usable GPU: {cause}. These rows test the CPU's math instead.");
+            observer.note(&note);
+            findings.notes.push(note);
+        }
+        Ok((selection.device, findings))
+    }
+
+    /// Whether any subject got as far as a result.
+    pub fn has_results(&self) -> bool {
+        self.results != Results::None
+    }
+
     pub fn new(check: &Check, device: &Device) -> Findings {
         Findings {
             check: check.clone(),

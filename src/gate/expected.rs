@@ -1,16 +1,16 @@
 //! Checks that are expected to fail.
 
 use super::{Objection, Status, Verdict};
-use crate::findings::{Findings, Label};
+use crate::findings::Findings;
 use crate::lists::distinct;
-use crate::report::Command;
+use crate::request::{Command, plain_name};
 
 /// Excuses a verdict's failures. Every subject must fail, or a sound one could break unnoticed.
 pub(super) fn excuse(mut verdict: Verdict, findings: &Findings, reason: &str) -> Verdict {
     let check = &findings.check;
     let subjects = distinct(findings.scores().iter().map(|score| score.label.name()));
     // The row that others are timed against need not fail, and is not excused.
-    let reference = check.limits.relative_to.as_deref().map(Label::plain);
+    let reference = check.limits.relative_to.as_deref().map(plain_name);
     let mut objected = Vec::new();
     for objection in &mut verdict.objections {
         let subject = subject_of(objection, &subjects);

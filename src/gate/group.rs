@@ -1,17 +1,17 @@
 //! The checks that a group such as `all` stands for.
 
 use crate::catalog::{self, Function};
-use crate::check::Check;
+use crate::elementwise;
 use crate::error::{Result, usage};
-use crate::findings::Label;
-use crate::judge;
+use crate::request::{Check, split_name};
+use crate::run;
 
 /// A group's checks. `--variant` picks among them, and `--exhaustive` applies where it can.
 pub(super) fn members(group: &Check, functions: &[String]) -> Result<Vec<Check>> {
     let listings = catalog::elementwise(group.dtype);
     let has = |function: &str, request: &str| {
         let listing = listings.iter().find(|listing| listing.name == function);
-        listing.is_some_and(|it| it.variants.iter().any(|name| name == Label::split(request).0))
+        listing.is_some_and(|it| it.variants.iter().any(|name| name == split_name(request).0))
     };
     let unknown = |request: &&String| !functions.iter().any(|function| has(function, request));
     if let Some(request) = group.variant.iter().find(unknown) {
@@ -22,12 +22,13 @@ pub(super) fn members(group: &Check, functions: &[String]) -> Result<Vec<Check>>
         let mut check = Check { function: function.clone(), ..group.clone() };
         check.variant.retain(|request| has(function, request));
         if check.variant.is_empty() == group.variant.is_empty() {
-            check.elementwise.exhaustive = group.elementwise.exhaustive && check.validate().is_ok();
-            check.validate().map_err(|error| error.within(function))?;
+            check.elementwise.exhaustive =
+                group.elementwise.exhaustive && run::validate(&check).is_ok();
+            run::validate(&check).map_err(|error| error.within(function))?;
             let mut brief = check.clone();
             brief.elementwise.brief = true;
             let is_sampled = |it: Function| it.arity as u32 * it.input.width() > 32;
-            check.elementwise.brief |= judge::validate(&brief).is_ok_and(is_sampled);
+            check.elementwise.brief |= elementwise::validate(&brief).is_ok_and(is_sampled);
             members.push(check);
         }
     }

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::Planned;
+use super::{Entry, Part, Planned, Run};
 use crate::device::{DeviceChoice, DeviceInfo};
 use crate::error::{Result, usage};
 use crate::findings::{Covered, Elementwise, Findings, Label, Results};
 use crate::lists::distinct;
-use crate::report::number::list;
-use crate::report::{Entry, Part, Run};
+use crate::words::list;
 
 /// Merges shards, each given with the name of its file.
 pub fn merge(mut shards: Vec<(String, Run)>, has_baseline: bool) -> Result<Run> {
@@ -70,7 +69,7 @@ fn complete_set(shards: &[(String, Run)]) -> Result<Part> {
 
 fn merge_check(pieces: &[(&str, &Entry)], shards: usize, in_gate: bool) -> Result<Entry> {
     let without_rows = |entry: &Entry| {
-        entry.findings.as_ref().is_none_or(|it| it.view().is_none() || !it.failed.is_empty())
+        entry.findings.as_ref().is_none_or(|it| !it.has_results() || !it.failed.is_empty())
     };
     let broken =
         pieces.iter().filter(|(_, entry)| without_rows(entry) && !entry.verdict.status.is_green());

@@ -1,23 +1,23 @@
 //! Verdicts on findings: limits, gate files, baselines and merged shards.
 
 mod allowance;
-mod assert;
 pub mod baseline;
 mod expected;
 pub mod file;
 mod group;
 pub mod init;
-mod limits;
 pub mod merge;
+mod migrate;
 mod plan;
+mod record;
 mod rules;
-mod score;
+pub(crate) mod score;
 mod sense;
+mod setup;
 mod verdict;
 
-pub use allowance::{Allowance, Extent};
-pub use limits::Limits;
 pub use plan::{Plan, Planned};
+pub use record::{Entry, Environment, Part, RUN_FILE, Run, SCHEMA_VERSION};
 pub use score::Score;
 pub use verdict::{Objection, Status, Verdict};
 

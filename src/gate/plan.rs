@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::{Objection, Status, Verdict, expected, group, sense};
+use super::{Entry, Objection, Part, Status, Verdict, expected, group, sense};
 use crate::catalog;
-use crate::check::{Check, Shard};
 use crate::device::DeviceChoice;
 use crate::error::{Result, usage};
 use crate::findings::{Findings, Results};
-use crate::report::{Command, Entry, Part};
+use crate::request::{Check, Command, Shard};
+use crate::run;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Plan {
@@ -44,7 +44,7 @@ impl Plan {
         self.checks.retain_mut(|planned| {
             let mut split = planned.check.clone();
             split.elementwise.shard = Some(shard);
-            if split.validate().is_ok() {
+            if run::validate(&split).is_ok() {
                 planned.check = split;
                 return true;
             }
@@ -93,7 +93,7 @@ impl Planned {
             in_gate: false,
         };
         let Some(functions) = catalog::group(&check.function, check.dtype) else {
-            return check.validate().map(|()| vec![planned(check.clone(), false)]);
+            return run::validate(check).map(|()| vec![planned(check.clone(), false)]);
         };
         if check.own.any() || !check.recorded.is_empty() {
             let group = &check.function;

@@ -1,10 +1,11 @@
 //! Holds each row to each limit.
 
-use super::{Limits, Objection, Score, Status, allowance};
-use crate::findings::{Case, Fault, Faults, Findings, Label, Metric, Repeat, UNDECIDED_ADVICE};
+use super::{Objection, Score, Status, allowance, score};
+use crate::findings::{Case, Fault, Faults, Findings, Metric, Repeat, UNDECIDED_ADVICE};
 use crate::format::Format;
-use crate::report::Command;
-use crate::report::number::{apart_from, counted, short};
+use crate::request::{Command, Limits, plain_name};
+use crate::subject::own;
+use crate::words::{apart_from, counted, short};
 
 /// One way in which a row misses a limit.
 pub(super) struct Miss {
@@ -27,11 +28,11 @@ pub(super) fn objections(findings: &Findings) -> Vec<Objection> {
     let (limits, scores) = (&findings.check.limits, findings.scores());
     let whole =
         |status, text| Objection::new(status, text).replayed(&Command(findings.check.clone()));
-    let mut objections = findings.view().map(|view| view.faults(findings)).unwrap_or_default();
+    let mut objections = score::audit::objections(findings);
     objections.extend(findings.failed.iter().map(|failed| {
         let text = format!("{} did not finish: {}", failed.variant, failed.reason);
         Objection::new(Status::Undecided, text)
-            .replayed(&Command::of_failed(findings, &failed.variant))
+            .replayed(&command_of_failed(findings, &failed.variant))
     }));
     if scores.is_empty() && findings.failed.is_empty() {
         objections.push(whole(Status::Undecided, "No variant ran.".into()));
@@ -169,7 +170,7 @@ fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
     let (Some(limit), Some(name)) = (limits.max_time_ratio, &limits.relative_to) else {
         return Vec::new();
     };
-    let name = Label::plain(name);
+    let name = plain_name(name);
     let (references, others): (Vec<_>, Vec<_>) =
         scores.iter().partition(|score| score.label.name() == name);
     if references.is_empty() || others.is_empty() {
@@ -193,4 +194,10 @@ fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
             .then(|| Miss::other(Status::Undecided, format!("{text} {doubt}")))
     };
     others.into_iter().filter(|score| !score.is_untimed).filter_map(miss).collect()
+}
+
+/// The command that runs a subject of the user's that has no row, or else the whole check.
+fn command_of_failed(findings: &Findings, name: &str) -> Command {
+    own::label_named(&findings.check, name)
+        .map_or_else(|| Command(findings.check.clone()), |label| findings.command_of(&label))
 }

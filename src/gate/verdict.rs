@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::rules;
-use crate::check::Check;
 use crate::error::Error;
 use crate::findings::Findings;
-use crate::report::{Command, Sentence};
+use crate::request::{Check, Command};
 
 /// From best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -119,15 +118,5 @@ impl Objection {
     pub fn replayed(mut self, command: &Command) -> Objection {
         self.replay.push(command.to_string());
         self
-    }
-}
-
-impl From<&Objection> for Sentence {
-    fn from(objection: &Objection) -> Sentence {
-        // Further lines are a traceback or a compiler's output, which must keep their shape.
-        let (text, rest) = objection.text.split_once('\n').unwrap_or((&objection.text, ""));
-        let sentence =
-            Sentence::new(format!("{}: {text}", objection.status.word())).with_code(rest);
-        objection.replay.iter().fold(sentence, |sentence, line| sentence.with_code(line))
     }
 }

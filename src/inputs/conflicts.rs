@@ -1,9 +1,9 @@
 //! What cannot be asked for: options that choose inputs in conflict, and inputs with no meaning.
 
 use crate::catalog::Function;
-use crate::check::Check;
 use crate::error::{Result, usage};
-use crate::subject::ARGUMENTS;
+use crate::request::Check;
+use crate::tensor::ARGUMENTS;
 
 pub fn refuse_conflicts(check: &Check) -> Result<()> {
     let options = &check.elementwise;

@@ -1,11 +1,9 @@
 //! Seeded, counter-based generators, corpora and users' files.
 
-pub mod array;
 mod bands;
 mod conflicts;
 mod corpus;
 mod edge;
-pub mod files;
 mod landmarks;
 mod plan;
 mod range;
@@ -17,9 +15,9 @@ pub use range::{Interval, Ranges};
 pub use stream::{Generator, Indices, Stream};
 
 use crate::catalog::Function;
-use crate::check::{Check, Shard};
 use crate::device::{Device, DeviceChoice};
 use crate::error::{Result, usage};
+use crate::request::{Check, Shard};
 
 /// The most inputs that [`collect`] holds in memory.
 const MOST_COLLECTED: u64 = 1 << 28;

@@ -3,15 +3,15 @@
 use rand::{RngExt, SeedableRng};
 
 use super::conflicts::{refuse_conflicts, refuse_outside_domain};
-use super::files::read_recording;
 use super::landmarks::Landmarks;
 use super::range::Ranges;
 use super::stream::Stream;
 use super::{bands, corpus, edge};
 use crate::catalog::Function;
-use crate::check::Check;
 use crate::error::{Result, usage};
+use crate::files::read_recording;
 use crate::format::{Column, Format};
+use crate::request::Check;
 
 const KINDS: [&str; 4] = ["edge", "corpus", "random", "subnormal"];
 /// The default number of inputs: on a GPU, on the CPU, and where MPFR scores every one.

@@ -5,7 +5,7 @@ use rug::Float;
 use crate::catalog::Function;
 use crate::error::{Result, usage};
 use crate::format::{Format, Rounding, power_of_two};
-use crate::subject::ARGUMENTS;
+use crate::tensor::ARGUMENTS;
 
 /// Closed, and ordered so that -0 comes before +0.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -6,11 +6,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::bands::Band;
 use crate::catalog::Function;
-use crate::check::Shard;
 use crate::device::{Buffer, Device, Kernel, Launch, Source};
 use crate::error::Result;
 use crate::format::{Column, Format};
-use crate::subject::Tensor;
+use crate::request::Shard;
+use crate::tensor::Tensor;
 
 #[derive(Debug, Clone)]
 pub enum Stream {

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::Plot;
 use super::html::escaped;
-use super::{Plot, Run};
 use crate::error::{Error, Result, cannot_run, usage};
+use crate::gate::{RUN_FILE, Run};
 
-pub const JSON: &str = "run.json";
 pub const CSV: &str = "results.csv";
 pub const PAGE: &str = "index.html";
 
@@ -23,14 +23,14 @@ pub enum Existing {
 }
 
 impl Run {
-    /// Writes the JSON, the CSV, the plots and the page into a folder that exists.
+    /// Writes the RUN_FILE, the CSV, the plots and the page into a folder that exists.
     pub fn save(&self, folder: &Path, existing: Existing) -> Result<()> {
         // Runs that replace the same files take turns, wherever the file system has locks.
         let _turn = fs::File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
         let earlier = (existing == Existing::Replace).then(|| Run::open(folder).ok()).flatten();
         // First, so that of two runs into one folder the loser writes nothing, and so that a full
         // disk leaves the earlier run whole.
-        write(&folder.join(JSON), &self.json(), existing)?;
+        write(&folder.join(RUN_FILE), &self.json(), existing)?;
         for stale in earlier.iter().flat_map(Run::plots) {
             let _ = fs::remove_file(folder.join(file_name(&stale)));
         }
@@ -47,7 +47,7 @@ impl Run {
 
     /// Whether writing the run's page there would lose nothing but an earlier page of this run.
     pub fn owns_page(&self, page: &Path) -> bool {
-        let beside = || Run::open(&page.with_file_name(JSON)).is_ok_and(|run| run == *self);
+        let beside = || Run::open(&page.with_file_name(RUN_FILE)).is_ok_and(|run| run == *self);
         let shown = |there: String| {
             there.contains(&self.started) && there.contains(&escaped(&self.command))
         };
@@ -79,7 +79,7 @@ impl Run {
 
 /// Makes the folder that the user named, before any time is spent on a run that cannot be saved.
 pub fn reserve(folder: &Path, existing: Existing) -> Result<()> {
-    let taken = [JSON, CSV, PAGE].into_iter().find(|name| folder.join(name).exists());
+    let taken = [RUN_FILE, CSV, PAGE].into_iter().find(|name| folder.join(name).exists());
     if let Some(name) = taken.filter(|_| existing == Existing::Keep) {
         let folder = folder.display();
         return Err(usage!(

@@ -1,9 +1,9 @@
 //! A run as JUnit XML, with a test case for each check.
 
+use super::Sentence;
 use super::html::escaped;
 use super::text::bullets;
-use super::{Entry, Run, Sentence};
-use crate::gate::Status;
+use crate::gate::{Entry, Run, Status};
 
 /// A test case, after the tag of its outcome if that is not a pass.
 type Case = (Option<&'static str>, String);

@@ -1,7 +1,8 @@
 //! A run as a Markdown summary that fits in a comment on a pull request.
 
-use super::text::printable;
-use super::{Run, Sentence, Table};
+use super::{Sentence, Table};
+use crate::gate::Run;
+use crate::words::printable;
 
 /// GitHub takes 65,536 characters in a comment; each of the three parts gets under a third.
 const PART: usize = 20_000;

@@ -1,13 +1,11 @@
 //! What a run says as a whole, in any output format.
 
-use std::collections::BTreeMap;
-
-use super::number::{counted, list};
-use super::{Axis, Entry, Mark, Plot, Run, Sentence, Series, Table, View};
-use crate::device::{DeviceChoice, Mode};
+use super::{Axis, Mark, Plot, Sentence, Series, Table, View};
+use crate::device::Mode;
 use crate::findings::Findings;
-use crate::gate::Status;
+use crate::gate::{Entry, Run, Status};
 use crate::lists::distinct;
+use crate::words::list;
 
 /// A sentence that more checks than this share gives their number, not their names.
 const MOST_NAMES: usize = 12;
@@ -35,32 +33,6 @@ impl Entry {
 type Tabulate = fn(&dyn View, &Findings) -> Table;
 
 impl Run {
-    pub fn findings(&self) -> impl Iterator<Item = &Findings> {
-        self.checks.iter().filter_map(|entry| entry.findings.as_ref())
-    }
-
-    pub fn title(&self) -> String {
-        let mut title = match &self.checks[..] {
-            [only] => only.name.clone(),
-            many => counted(many.len() as u64, "check"),
-        };
-        let formats = distinct(self.findings().map(|findings| findings.check.dtype));
-        let places = distinct(self.findings().flat_map(|findings| {
-            findings.scores().into_iter().map(|score| match score.label.device.as_str() {
-                "cpu" if findings.device.id == DeviceChoice::Cpu => {
-                    format!("on the CPU ({})", findings.device.name)
-                }
-                "recorded" => "as recorded".to_owned(),
-                device => format!("on {device}"),
-            })
-        }));
-        if !formats.is_empty() {
-            title += &format!(" in {} {}", list(formats), list(places));
-        }
-        let part = self.part.as_ref().map(|part| format!(", shard {}", part.shard));
-        title.trim_end().to_owned() + &part.unwrap_or_default()
-    }
-
     /// One table for each kind of check.
     pub fn tables(&self) -> Vec<Table> {
         self.tables_by(|view, findings| view.table(findings))
@@ -195,34 +167,5 @@ impl Run {
             series: Mode::ALL.into_iter().filter_map(series).collect(),
         };
         [plot].into_iter().filter(|plot| !plot.series.is_empty()).collect()
-    }
-
-    /// The whole environment, by name.
-    pub fn settings(&self) -> BTreeMap<String, String> {
-        let of_checks =
-            |value: fn(&Findings) -> String| distinct(self.findings().map(value)).join("; ");
-        let environment = &self.environment;
-        let settings = [
-            ("mathcheck", environment.mathcheck.clone()),
-            ("MPFR", environment.mpfr.clone()),
-            ("system", environment.system.clone()),
-            (
-                "device",
-                of_checks(|found| format!("{} ({})", found.device.name, found.device.architecture)),
-            ),
-            ("processors", of_checks(|findings| findings.device.processors.to_string())),
-            ("driver", of_checks(|findings| findings.device.driver.clone())),
-            ("compiler", of_checks(|findings| findings.device.compiler.clone())),
-            ("seed", of_checks(|findings| findings.check.seed.to_string())),
-        ];
-        let settings = settings.into_iter().map(|(name, value)| (name.to_owned(), value));
-        // Checks may use different copies of one library.
-        let used = self.findings().filter_map(Findings::view).flat_map(View::libraries);
-        let mut libraries = BTreeMap::<String, String>::new();
-        for (name, version) in distinct(used) {
-            let add = |known: &mut String| *known += &format!("; {version}");
-            libraries.entry(name).and_modify(add).or_insert(version.clone());
-        }
-        settings.chain(libraries).chain(environment.variables.clone()).collect()
     }
 }

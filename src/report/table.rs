@@ -3,7 +3,8 @@
 use textwrap::core::display_width;
 
 use super::WIDTH;
-use super::text::printable;
+use crate::findings::Timing;
+use crate::words::{printable, short};
 
 const GAP: usize = 2;
 /// Text is wrapped to this width before a column is moved out, and further only after.
@@ -140,4 +141,9 @@ impl Table {
 
 fn total(widths: &[usize]) -> usize {
     widths.iter().map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
+}
+
+/// A time and its spread: `0.242 ±1%`.
+pub fn timing(timing: Timing) -> String {
+    format!("{} ±{:.0}%", short(timing.median), 100.0 * timing.spread)
 }

@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 
-use super::number::{percent, short};
-use super::{Axis, Command, Mark, Plot, Series, Table, WIDTH, shell_line};
-use crate::check::Check;
+use super::{Axis, Mark, Plot, Series, Table, WIDTH};
+use crate::request::{Check, Command};
 use crate::testing::seeded;
+use crate::words::{percent, shell_line, short};
 
 proptest! {
     #![proptest_config(seeded(200))]

@@ -1,14 +1,8 @@
 //! A run as terminal text.
 
-use super::{Run, Sentence, Table, WIDTH};
-
-/// `text` on one line, with any control character spelt out so that it cannot act on a terminal.
-pub fn printable(text: &str) -> String {
-    // XML has no way to hold the last two.
-    let unprintable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let spelt = |c: char| if unprintable(c) { c.escape_default().collect() } else { c.to_string() };
-    if text.contains(unprintable) { text.chars().map(spelt).collect() } else { text.into() }
-}
+use super::{Sentence, Table, WIDTH};
+use crate::gate::Run;
+use crate::words::printable;
 
 /// `text` wrapped to the terminal, after `lead` and then under its end.
 pub fn paragraph(lead: &str, text: &str) -> String {

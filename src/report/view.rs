@@ -1,10 +1,9 @@
 //! What each kind of result shows of itself. Every output format is built from this.
 
-use super::{Command, Plot, Sheet, Table};
-use crate::findings::{Findings, Label, Results};
-use crate::format::Value;
-use crate::gate::{Objection, Score};
-use crate::subject::own::fill_reproducer;
+use super::{Plot, Sheet, Table};
+use crate::findings::{Findings, Results};
+use crate::gate::Objection;
+use crate::request::Command;
 
 pub trait View {
     /// A row for each result. [`Table::text`] fits it to the terminal.
@@ -23,27 +22,9 @@ pub trait View {
 
     fn plots(&self, findings: &Findings) -> Vec<Plot>;
 
-    /// Each row, as limits and baselines see it.
-    fn scores(&self, findings: &Findings) -> Vec<Score>;
-
-    /// What correct rounding and an output of zeros score on each case, where a run finds it out.
-    fn yardsticks(&self, _findings: &Findings) -> Vec<[Score; 2]> {
-        Vec::new()
-    }
-
-    /// What keeps the results from being green even with no limit, as an audit's variation does.
-    fn faults(&self, _findings: &Findings) -> Vec<Objection> {
-        Vec::new()
-    }
-
     /// What a run of many checks says of this one beside their joint table.
     fn headlines(&self, findings: &Findings) -> Vec<Sentence> {
         self.sentences(findings)
-    }
-
-    /// The versions of the libraries behind the rows, by name, for the record of the environment.
-    fn libraries(&self) -> Vec<(String, String)> {
-        Vec::new()
     }
 
     /// Further titled tables for the HTML report, such as the worst cases.
@@ -61,27 +42,12 @@ impl Results {
             Results::Audit(results) => Some(results),
         }
     }
-
-    pub(super) fn scores(&self, findings: &Findings) -> Vec<Score> {
-        self.view().map(|view| view.scores(findings)).unwrap_or_default()
-    }
 }
 
 impl Findings {
     /// `None` if no subject got as far as a result.
     pub fn view(&self) -> Option<&dyn View> {
         self.results.view()
-    }
-
-    pub fn scores(&self) -> Vec<Score> {
-        self.results.scores(self)
-    }
-}
-
-impl Label {
-    /// The lines that call the user's subject at this input.
-    pub fn reproducer_at(&self, input: &[Value]) -> Option<String> {
-        Some(fill_reproducer(self.reproducer.as_ref()?, input))
     }
 }
 
@@ -105,5 +71,15 @@ impl Sentence {
     pub fn with_code(mut self, code: &str) -> Sentence {
         self.code.extend(code.lines().map(|line| line.replace('\t', "    ")));
         self
+    }
+}
+
+impl From<&Objection> for Sentence {
+    fn from(objection: &Objection) -> Sentence {
+        // Further lines are a traceback or a compiler's output, which must keep their shape.
+        let (text, rest) = objection.text.split_once('\n').unwrap_or((&objection.text, ""));
+        let sentence =
+            Sentence::new(format!("{}: {text}", objection.status.word())).with_code(rest);
+        objection.replay.iter().fold(sentence, |sentence, line| sentence.with_code(line))
     }
 }

@@ -1,10 +1,11 @@
 //! The catalog's variants of an elementwise function, as subjects.
 
+use super::Task;
 use super::expression::Expression;
-use super::{ARGUMENTS, Element, Task};
 use crate::catalog::{Function, Variant};
 use crate::device::{Device, Mode, Source};
 use crate::error::Result;
+use crate::tensor::{ARGUMENTS, Element};
 
 impl Task {
     pub fn elementwise(function: &Function) -> Task {

@@ -2,10 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{ARGUMENTS, Subject, Task, Tensor};
+use super::{Subject, Task};
 use crate::device::{Device, Kernel, Launch, Program, Source};
 use crate::error::{Result, usage};
 use crate::findings::Label;
+use crate::tensor::{ARGUMENTS, Tensor};
 
 /// Items that the kernels move at once, and so what an output buffer of a sweep is padded to.
 pub const PACK: u64 = 4;

@@ -1,17 +1,13 @@
 //! The code under test, behind one interface: inputs in, outputs out.
 
-pub mod array;
 pub mod built_in;
 pub mod expression;
-pub mod guard;
 pub mod own;
-mod tensor;
-
-pub use tensor::{Element, Form, Tensor};
 
 use crate::error::{Result, usage};
 use crate::findings::Label;
 use crate::format::Format;
+use crate::tensor::{Element, Form, Tensor};
 
 pub trait Subject: Send + Sync {
     /// Names the subject's row.
@@ -76,6 +72,3 @@ impl Task {
 /// The bytes that outputs hold before a run. Each makes an ordinary number in every format, since
 /// a NaN would let an unwritten output pass wherever NaN is right.
 pub const POISONS: [u8; 2] = [0x5a, 0xa5];
-
-/// The names of a function's arguments.
-pub const ARGUMENTS: [&str; 3] = ["x", "y", "z"];

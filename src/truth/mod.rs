@@ -1,9 +1,8 @@
-//! What the right answer is: MPFR, formulas and exact sums.
+//! What the right answer is: MPFR and formulas.
 //!
 //! Truth is an expression tree over [`Primitive`]s, of which a catalog function is the smallest
 //! case. The same tree is evaluated in MPFR here, and printed as the device's screen.
 
-pub mod array;
 mod enclosure;
 mod ends;
 mod evaluate;

@@ -3,7 +3,7 @@
 use super::{Constant, Expr, Primitive};
 use crate::error::{Error, Result, usage};
 use crate::format::parse_exact;
-use crate::subject::ARGUMENTS;
+use crate::tensor::ARGUMENTS;
 
 const MOST_CHARACTERS: usize = 2_000;
 const MOST_DEPTH: usize = 64;

@@ -9,7 +9,7 @@ use super::enclosure::Enclosure;
 use super::formula::Gaps;
 use super::{Expr, Formula, Limits, Primitive, Screen, Shape};
 use crate::format::Value;
-use crate::subject::ARGUMENTS;
+use crate::tensor::ARGUMENTS;
 
 /// Past this many calls, a copy of each one's code would take minutes to build.
 const MOST_INLINED: usize = 14;

@@ -2,7 +2,7 @@
 
 use super::Expr;
 use crate::format::{Format, Rounding, Value};
-use crate::subject::ARGUMENTS;
+use crate::tensor::ARGUMENTS;
 
 impl Expr {
     /// The expression as a programmer would type it into a kernel, in float or in double.

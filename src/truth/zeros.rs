@@ -6,7 +6,7 @@ use rug::Float;
 use super::Formula;
 use super::enclosure::Enclosure;
 use crate::format::{Format, power_of_two};
-use crate::subject::ARGUMENTS;
+use crate::tensor::ARGUMENTS;
 
 /// As `NUDGE` in `kernels/screen/formulas.cuh`.
 const NUDGE: i32 = -560;

@@ -1,12 +1,12 @@
 //! Every CUDA variant builds for sm_90 against the real headers, which needs no GPU.
 
-use mathcheck::catalog::array::{FORMATS, OPERATIONS};
+use mathcheck::array::Bench;
+use mathcheck::array::catalog::{FORMATS, OPERATIONS};
+use mathcheck::array::variants::nvcc::Nvcc;
+use mathcheck::array::variants::{Library, Recipe, Spec, Variant};
 use mathcheck::device::nvrtc::Nvrtc;
 use mathcheck::device::{Mode, Source};
 use mathcheck::format::Format;
-use mathcheck::judge::array::Bench;
-use mathcheck::subject::array::nvcc::Nvcc;
-use mathcheck::subject::array::{Library, Recipe, Spec, Variant};
 use rayon::prelude::*;
 
 use crate::support::newer_cccl;

@@ -56,7 +56,7 @@ fn what_does_not_fit_or_is_not_here_cannot_run() {
 
 #[test]
 fn a_missing_or_old_library_says_how_to_get_it() {
-    use mathcheck::subject::array::Library;
+    use mathcheck::array::variants::Library;
     let cause = Library::Cub(99, 1).find(&[]).err().unwrap().to_string();
     assert!(
         cause.contains("needs CUB 99.1, not") && cause.contains("pip install -U nvidia-cuda-cccl")

@@ -1,10 +1,10 @@
 //! Each class of result, on sums whose answers can be worked out by hand.
 
-use mathcheck::catalog::array::find;
+use mathcheck::array::Bench;
+use mathcheck::array::catalog::find;
+use mathcheck::array::inputs::{Data, Operands, Problem};
 use mathcheck::findings::array::Score;
 use mathcheck::format::{Format, power_of_two};
-use mathcheck::inputs::array::{Data, Operands, Problem};
-use mathcheck::judge::array::Bench;
 
 use crate::support::{on_each_device, open, rows};
 use crate::truth::score;

@@ -1,15 +1,16 @@
 //! The device's references against MPFR, through formulas written apart from the product's.
 
-use mathcheck::catalog::array::{FORMATS, OPERATIONS, find};
+use mathcheck::array::Bench;
+use mathcheck::array::catalog::{FORMATS, OPERATIONS, find};
+use mathcheck::array::inputs::{Data, Operands, Problem};
+use mathcheck::array::truth::Kind;
+use mathcheck::array::variants::{BuiltIn, Spec};
 use mathcheck::device::Mode;
 use mathcheck::findings::array::Score;
 use mathcheck::format::{Format, Rounding, same_value};
-use mathcheck::inputs::array::{Data, Operands, Problem};
-use mathcheck::judge::array::Bench;
-use mathcheck::subject::array::{BuiltIn, Spec};
-use mathcheck::subject::guard::Guarded;
-use mathcheck::subject::{Element, Subject, Tensor};
-use mathcheck::truth::array::Kind;
+use mathcheck::subject::Subject;
+use mathcheck::tensor::guard::Guarded;
+use mathcheck::tensor::{Element, Tensor};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use rug::Float;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use mathcheck::catalog::array::{OPERATIONS, Operation};
+use mathcheck::array::catalog::{OPERATIONS, Operation};
+use mathcheck::array::truth::Kind;
 use mathcheck::findings::array::Row;
-use mathcheck::truth::array::Kind;
 
 use crate::support::{newer_cccl, on_each_device, rows, run, words};
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use mathcheck::device::nvrtc::Nvrtc;
 use mathcheck::device::{Mode, Source};
 use mathcheck::format::Format;
-use mathcheck::{Check, catalog, judge};
+use mathcheck::{Check, catalog, elementwise};
 use rayon::prelude::*;
 
 fn sources(function: &str, dtype: Format, accuracy_only: bool) -> Vec<Source> {
@@ -16,7 +16,7 @@ fn sources(function: &str, dtype: Format, accuracy_only: bool) -> Vec<Source> {
         sources.lock().unwrap().push(source.clone());
         Ok(ptx(source))
     };
-    judge::build_ahead(&check, true, &build).unwrap();
+    elementwise::build_ahead(&check, true, &build).unwrap();
     sources.into_inner().unwrap()
 }
 

@@ -1,7 +1,7 @@
 use std::io::{Cursor, Write};
 
+use mathcheck::files::{Recording, read_recording};
 use mathcheck::format::Format;
-use mathcheck::inputs::files::{Recording, read_recording};
 use proptest::prelude::*;
 use proptest::sample::select;
 use safetensors::tensor::TensorView;

@@ -1,5 +1,5 @@
+use mathcheck::check::Command;
 use mathcheck::gate::file::{Context, parse};
-use mathcheck::report::Command;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 

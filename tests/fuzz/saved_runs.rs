@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use mathcheck::gate::Run;
 use mathcheck::gate::baseline::Baseline;
 use mathcheck::gate::merge::merge;
-use mathcheck::report::Run;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};

@@ -132,7 +132,9 @@ impl Scratch {
         let x = mathcheck::format::Value(x);
         let line = format!("mathcheck {arguments} --at={x}");
         let json = self.run(&format!("{line} --format json")).exits(0).stdout;
-        let code = mathcheck::subject::own::fill_reproducer(&reproducer_in(&json), &[x]);
+        let reproducer = Some(reproducer_in(&json));
+        let label = mathcheck::findings::Label { reproducer, ..Default::default() };
+        let code = label.reproducer_at(&[x]).unwrap();
         let (_, got) = json.rsplit_once("\"got\":").unwrap();
         let read = |text: &str| mathcheck::format::Value::try_from(text.to_owned()).unwrap();
         assert_eq!(read(&self.run_code(&code)), read(got.split('"').nth(1).unwrap()), "{code}");

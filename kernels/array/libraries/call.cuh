@@ -1,4 +1,4 @@
-// The one entry point of a library variant; mirrors src/subject/array/library.rs.
+// The one entry point of a library variant; mirrors src/array/variants/library.rs.
 // The includer defines `static void compute(Call&)`, which throws on failure.
 #pragma once
 #include <cuda_runtime.h>

@@ -1,4 +1,4 @@
-// Bounded references for operations that are not sums; mirrors src/truth/array/screen.rs.
+// Bounded references for operations that are not sums; mirrors src/array/truth/screen.rs.
 // The includer defines one of the SCREEN_ macros.
 #pragma once
 #include "array/block.cuh"

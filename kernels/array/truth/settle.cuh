@@ -1,5 +1,5 @@
 // Turns estimates into what scoring needs, and lists those too rough to settle an output.
-// Mirrors src/truth/array/mod.rs. The includer defines FORMAT.
+// Mirrors src/array/truth/mod.rs. The includer defines FORMAT.
 #pragma once
 #include "array/block.cuh"
 #include "array/truth/ball.cuh"

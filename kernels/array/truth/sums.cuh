@@ -1,4 +1,4 @@
-// Exact sums of lines, bins and prefixes; mirrors src/truth/array/sums.rs.
+// Exact sums of lines, bins and prefixes; mirrors src/array/truth/sums.rs.
 #pragma once
 #include "array/block.cuh"
 #include "array/truth/superaccumulator.cuh"

@@ -1,14 +1,14 @@
 //! `batch`: rows alone, against the same rows among others.
 
 use super::{Arranger, Way};
+use crate::array::catalog::Geometry;
+use crate::array::variants::Spec;
 use crate::audit::memory::forms;
 use crate::audit::record::Record;
-use crate::catalog::array::Geometry;
 use crate::error::{Result, usage};
 use crate::lists::distinct;
-use crate::subject::Tensor;
-use crate::subject::array::Spec;
-use crate::subject::guard::Placing;
+use crate::tensor::Tensor;
+use crate::tensor::guard::Placing;
 
 /// Rows that a whole vector is repeated in, to put it among others.
 const COPIES: u64 = 3;

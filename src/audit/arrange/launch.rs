@@ -1,10 +1,10 @@
 //! `launch`: other grids and blocks, as another GPU might be given.
 
 use super::{Arranger, Way};
-use crate::check::Check;
+use crate::array::variants::{LaunchShape, Spec};
 use crate::device::Launch;
 use crate::error::{Result, cannot_run, usage};
-use crate::subject::array::{LaunchShape, Spec};
+use crate::request::{Check, SubjectKind};
 use crate::subject::own;
 
 const LAUNCHES: [LaunchShape; 3] = [
@@ -17,8 +17,7 @@ impl Arranger<'_> {
     pub(super) fn launches(&self) -> Result<Vec<Way>> {
         let fixed = || usage!("it chooses its own grid and blocks");
         let Some(built_in) = self.contender.built_in() else {
-            let way = self.contender.subject().label().way();
-            let is_kernel = way.is_some_and(|way| way.option == "kernel");
+            let is_kernel = self.contender.subject().label().kind() == Some(SubjectKind::Kernel);
             return if is_kernel { self.launches_of_kernel() } else { Err(fixed()) };
         };
         if !built_in.variant.follows_launch(self.rig.tools.device.is_gpu()) {
@@ -35,7 +34,8 @@ impl Arranger<'_> {
     /// Blocks only shrink, since a kernel's shared arrays are sized for those it was given.
     fn launches_of_kernel(&self) -> Result<Vec<Way>> {
         let label = self.contender.subject().label();
-        let alone = Check { own: self.rig.check.own.only(label), ..self.rig.check.clone() };
+        let alone =
+            Check { own: self.rig.check.own.only(label.option.as_ref()), ..self.rig.check.clone() };
         let block = alone.own.block.first().cloned().unwrap_or(Launch::THREADS.to_string());
         if alone.own.grid.iter().chain([&block]).any(|axes| own::split_list(axes).len() > 1) {
             return Err(usage!("its launch has several axes"));

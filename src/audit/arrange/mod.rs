@@ -10,15 +10,16 @@ use std::time::Duration;
 use super::case::Inputs;
 use super::record::{Effort, Record};
 use super::rig::Rig;
+use crate::array::Contender;
+use crate::array::inputs::Problem;
+use crate::array::variants::{BuiltIn, Spec};
 use crate::error::{Error, Result, usage};
-use crate::findings::array::Layout;
-use crate::findings::audit::{Probe, Seen};
-use crate::inputs::array::Problem;
-use crate::judge::array::Contender;
-use crate::report::number::counted;
-use crate::subject::array::{BuiltIn, Spec};
-use crate::subject::guard::Placing;
-use crate::subject::{ARGUMENTS, Subject, Tensor};
+use crate::findings::audit::Seen;
+use crate::request::Probe;
+use crate::subject::Subject;
+use crate::tensor::guard::Placing;
+use crate::tensor::{ARGUMENTS, Layout, Tensor};
+use crate::words::counted;
 
 /// In elements. Between them they break every width of vector load.
 const SHIFTS: [usize; 3] = [1, 2, 4];

@@ -13,9 +13,11 @@ use super::memory::{self, Outputs};
 use super::rig::Rig;
 use super::trial::Entrant;
 use crate::error::{Result, cannot_run};
-use crate::findings::audit::{Probe, Tree};
+use crate::findings::audit::Tree;
 use crate::format::{Format, power_of_two, same_value};
-use crate::subject::{Element, Form, Subject, Tensor};
+use crate::request::Probe;
+use crate::subject::Subject;
+use crate::tensor::{Element, Form, Tensor};
 
 const TERMS: u64 = 1024;
 const MOST_TERMS: u64 = 1 << 16;

@@ -2,9 +2,9 @@
 
 use crate::findings::Findings;
 use crate::findings::audit::{Audit, Audited, Row, Verdict};
+use crate::gate::score::audit::command;
 use crate::gate::{Objection, Status};
-use crate::report::audit::command;
-use crate::report::number::list;
+use crate::words::list;
 
 /// What fails against `old`, and what else has changed.
 pub fn compare(old: &Audit, new: &Audit, findings: &Findings) -> (Vec<Objection>, Vec<String>) {

@@ -7,16 +7,16 @@ mod rows;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Limits, Objection, Plan, Score, Status};
-use crate::check::Check;
+use super::{Entry, Objection, Plan, Run, Score, Status};
 use crate::device::DeviceChoice;
+use crate::elementwise;
 use crate::error::{Result, usage};
 use crate::findings::{Findings, Results};
 use crate::format::{Format, Value};
 use crate::inputs::Request;
-use crate::judge;
 use crate::lists::distinct;
-use crate::report::{Command, Entry, Run};
+use crate::request::{Check, Command, Limits};
+use crate::run;
 
 const MOST_NAMED: usize = 8;
 const NOTHING_SHARED: &str = "the baseline has results for none of these checks";
@@ -44,7 +44,7 @@ impl Baseline {
         }
         let mut positions = HashMap::new();
         for (position, entry) in run.checks.iter().enumerate() {
-            if let Some(found) = entry.findings.as_ref().filter(|found| found.view().is_some()) {
+            if let Some(found) = entry.findings.as_ref().filter(|found| found.has_results()) {
                 positions.extend(likenesses(&entry.name, &found.check).map(|it| (it, position)));
             }
         }
@@ -77,7 +77,7 @@ impl Baseline {
                 .elementwise
                 .also
                 .retain(|input| check.elementwise.also.contains(input) || in_range(check, input));
-            if replaying.validate().is_ok() {
+            if run::validate(&replaying).is_ok() {
                 *check = replaying;
             }
         }
@@ -97,7 +97,7 @@ impl Baseline {
 
     /// Adds to a check's verdict what got worse, and notes what else changed.
     pub fn judge(&self, entry: &mut Entry) {
-        let Some(new) = entry.findings.as_ref().filter(|findings| findings.view().is_some()) else {
+        let Some(new) = entry.findings.as_ref().filter(|findings| findings.has_results()) else {
             return;
         };
         let Some((_, old)) = self.counterpart(&entry.name, &new.check) else {
@@ -251,7 +251,7 @@ fn same_inputs(old: &Findings, new: &Findings) -> bool {
         return alike;
     };
     let ranges =
-        |check: &Check| Some(Request::new(check, &judge::validate(check).ok()?).ok()?.ranges);
+        |check: &Check| Some(Request::new(check, &elementwise::validate(check).ok()?).ok()?.ranges);
     let all_of_one_range =
         before.exhaustive && after.exhaustive && ranges(&old.check) == ranges(&new.check);
     (alike || all_of_one_range) && before.coverage == after.coverage
@@ -277,7 +277,7 @@ fn worst_inputs(findings: &Findings) -> Vec<String> {
 /// Whether an input lies in a check's `--range`, outside which its limits promise nothing.
 fn in_range(check: &Check, input: &str) -> bool {
     let holds = || -> Result<bool> {
-        let function = judge::validate(check)?;
+        let function = elementwise::validate(check)?;
         let input = input.split(',').map(|text| function.input.parse(text));
         Ok(Request::new(check, &function)?.ranges.hold(&input.collect::<Result<Vec<_>>>()?))
     };

@@ -1,11 +1,11 @@
 //! What a baseline that was scored by other rules can and cannot show.
 
 use super::rows::Pair;
+use crate::elementwise;
 use crate::findings::{Case, Fault};
 use crate::gate::rules::Miss;
 use crate::gate::{ROOM_TO_VARY, Status};
-use crate::judge;
-use crate::report::number::{counted, short};
+use crate::words::{counted, short};
 
 impl Pair<'_> {
     /// Whether the rules have changed and nothing shows that the subject has, so that its figures
@@ -44,7 +44,7 @@ impl Pair<'_> {
     fn rescored(&self, case: &Case) -> Option<(Option<Fault>, f64)> {
         let (old, flushes) = (self.old, self.old.tally.flushed.count > 0);
         (!self.same_rules && old.input_format.is_some())
-            .then(|| judge::rescored(&old.command.0, case, flushes))
+            .then(|| elementwise::rescored(&old.command.0, case, flushes))
     }
 
     /// Today's ULP error of the baseline's worst result, if the old rules made far more of it.

@@ -3,7 +3,7 @@
 use crate::findings::{Case, Fault, Measured, Metric, STEP_BINS, Tally};
 use crate::gate::rules::{self, Miss};
 use crate::gate::{Objection, ROOM_TO_VARY, Score, Status};
-use crate::report::number::{apart_from, count, counted, short};
+use crate::words::{apart_from, count, counted, short};
 
 pub struct Pair<'a> {
     pub old: &'a Score,
@@ -90,7 +90,7 @@ impl Pair<'_> {
 
     pub(super) fn same_code(&self) -> bool {
         self.same_setup
-            && self.new.label.way().is_none_or(|way| way.has_whole_digest)
+            && self.new.label.kind().is_none_or(|kind| kind.has_whole_digest())
             && self.old.label.code.is_some()
             && self.old.label.code == self.new.label.code
     }
@@ -174,7 +174,7 @@ impl Pair<'_> {
 
     /// Whether a larger maximum may come from a new input alone, in code that may not have changed.
     fn may_be_luck(&self, miss: &Miss) -> bool {
-        let is_unseen = self.new.label.way().is_some_and(|way| !way.has_whole_digest);
+        let is_unseen = self.new.label.kind().is_some_and(|kind| !kind.has_whole_digest());
         let is_new = |case: &Case| self.old.cases().iter().all(|old| old.2.input != case.input);
         let is_modest = self.far_larger_error().is_empty();
         is_unseen && !self.same_inputs && is_modest && miss.case.as_ref().is_some_and(is_new)

@@ -7,10 +7,8 @@ use clap::{Args, FromArgMatches};
 use toml::Spanned;
 use toml::de::DeValue;
 
-use crate::check::Check;
 use crate::error::{Error, Result, usage};
-use crate::gate::Limits;
-use crate::report::Command;
+use crate::request::{Check, Command, Limits};
 
 /// The keys that are no options.
 const OWN: [&str; 4] = ["function", "name", "expect-failure", "within"];

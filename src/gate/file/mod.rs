@@ -8,15 +8,15 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 use toml::de::{DeTable, DeValue};
 
-use super::{Limits, Plan, Planned, sense};
+use super::{Plan, Planned, sense};
 use crate::catalog;
-use crate::check::Check;
 use crate::device::DeviceChoice;
 use crate::error::{Error, Result, usage};
 use crate::format::Format;
 use crate::lists::distinct;
-use crate::report::{Command, shell_line};
+use crate::request::{Check, Command, Limits};
 use crate::text_file::{self, TextFile};
+use crate::words::shell_line;
 use keys::{Keys, Lines};
 
 const GATE_FILE: TextFile = TextFile { kind: "a gate file", most_mib: 1 };

@@ -1,10 +1,10 @@
 //! The tightest limits that a measured subject passes.
 
 use super::Measurement;
-use crate::check::Check;
+use crate::elementwise;
 use crate::findings::{Fault, Findings};
-use crate::gate::{Allowance, Extent, Limits, ROOM_TO_VARY, Score, sense};
-use crate::judge;
+use crate::gate::{ROOM_TO_VARY, Score, allowance, sense};
+use crate::request::{Allowance, Check, Extent, Limits};
 
 /// A limit of more ULP than this, or a larger error ratio, would let many a broken kernel pass.
 pub const LOOSE: f64 = 16.0;
@@ -53,7 +53,7 @@ impl Measurement<'_> {
         let mut limits = Vec::new();
         // Where terms cancel, an error of many ULP is still a small one.
         if ulp > LOOSE
-            && let Ok(([correct, _], _)) = judge::yardsticks(&self.check)
+            && let Ok(([correct, _], _)) = elementwise::yardsticks(&self.check)
         {
             let least = correct.measured.absolute.error;
             let absolute = self.above(least, |score| score.tally.measured.absolute.at_most());
@@ -82,7 +82,7 @@ impl Measurement<'_> {
         let faults = &self.rows[0].tally[class];
         let has_one_argument = faults.first.as_ref().is_some_and(|it| it.case.input.len() == 1);
         if let Some(format) = self.rows[0].input_format.filter(|_| has_one_argument) {
-            extents.extend(Extent::places_of(faults, format));
+            extents.extend(allowance::places_of(faults, format));
         }
         extents.into_iter().map(|extent| Allowance { class, extent }).collect()
     }

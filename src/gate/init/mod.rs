@@ -5,15 +5,13 @@ mod narrower;
 
 use serde_json::Value as Json;
 
-use super::{Limits, Plan, Score};
-use crate::check::{ArrayOptions, Check};
+use super::{Plan, Run, Score};
 use crate::device::DeviceChoice;
 use crate::error::{Result, cannot_run};
 use crate::findings::{Findings, Label};
 use crate::lists::distinct;
-use crate::report::number::counted;
-use crate::report::text::{bullets, printable};
-use crate::report::{Command, Run};
+use crate::request::{ArrayOptions, Check, Command, Limits};
+use crate::words::{counted, printable};
 
 /// One subject of a check, over all the shapes and data that it ran on.
 struct Measurement<'a> {
@@ -59,7 +57,9 @@ pub fn gate_file(plan: &Plan, measure: impl Fn(&Plan) -> Result<Run>) -> Result<
 fn measurements(run: &Run) -> Result<Vec<Measurement<'_>>> {
     let all: Vec<_> = run.findings().flat_map(Measurement::each_of).collect();
     if all.is_empty() || !run.status().is_green() {
-        return Err(cannot_run!("the measurement did not finish:\n{}", bullets(&run.objections())));
+        let objections = run.checks.iter().flat_map(|entry| &entry.verdict.objections);
+        let reasons: String = objections.map(|it| format!("\n{}", it.text)).collect();
+        return Err(cannot_run!("the measurement did not finish:{reasons}"));
     }
     if let Some(score) = all.iter().flat_map(|it| &it.rows).find(|it| it.tally.undecided > 0) {
         let (name, inputs) = (score.name(), counted(score.tally.undecided, "undecided input"));

@@ -2,13 +2,14 @@
 
 use super::Measurement;
 use super::limits::LOOSE;
-use crate::check::Check;
+use crate::elementwise;
 use crate::findings::Tally;
 use crate::format::Format;
 use crate::gate::Score;
 use crate::inputs::{Interval, Request};
-use crate::judge;
 use crate::lists::distinct;
+use crate::request::Check;
+use crate::run;
 
 /// Each costs a run, at `--init` and in every gate.
 const MOST_RANGES: usize = 3;
@@ -36,7 +37,7 @@ impl Measurement<'_> {
     }
 
     fn calm_ranges(&self) -> Option<Vec<(String, Check)>> {
-        let function = judge::validate(&self.check).ok()?;
+        let function = elementwise::validate(&self.check).ok()?;
         let (format, asked) = (function.input, Request::new(&self.check, &function).ok()?.ranges);
         let mut boxes: Vec<Vec<Interval>> = Vec::new();
         if function.arity == 1 {
@@ -57,7 +58,7 @@ impl Measurement<'_> {
             check.elementwise.range = ranges.iter().map(text).collect();
             check.elementwise.also.clear();
             let place = format!("in {}", check.elementwise.range.join(","));
-            check.validate().is_ok().then_some((place, check))
+            run::validate(&check).is_ok().then_some((place, check))
         };
         // A file may have no line in the range.
         let is_generated = self.check.recorded.is_empty() && self.check.input.is_empty();

@@ -6,7 +6,7 @@ use crate::findings::array::{Array, Row};
 use crate::format::{Format, power_of_two};
 use crate::lists::distinct;
 use crate::report::Sentence;
-use crate::report::number::{count, counted, list, short};
+use crate::words::{count, counted, list, short};
 
 /// An error ratio that a well-ordered sum stays within.
 const ORDINARY_RATIO: f64 = 16.0;

@@ -2,13 +2,13 @@
 
 use super::tables::error;
 use super::{Rows, command, reproducer};
-use crate::catalog::array::find;
+use crate::array::catalog::find;
 use crate::findings::Findings;
 use crate::findings::array::{Array, Faults, Output, Row};
 use crate::format::Format;
 use crate::lists::distinct;
 use crate::report::Sentence;
-use crate::report::number::{count, counted, list, short, value};
+use crate::words::{count, counted, list, short, value};
 
 /// A kernel that moves this many bytes should keep a GPU's memory busy.
 const STREAMING_BYTES: u64 = 32 << 20;

@@ -5,14 +5,14 @@ mod diagnosis;
 mod plots;
 mod tables;
 
-use super::{Command, Plot, Sentence, Sheet, Table, View};
-use crate::catalog::array::find;
-use crate::check::{ArrayOptions, Check};
-use crate::device::DeviceChoice;
-use crate::findings::array::{self, Array, Case, Faults, Layout, Output, Peak, Row};
-use crate::findings::{self, Example, Fault, Findings, Label, Measured, Tally};
-use crate::gate::Score;
+use super::{Plot, Sentence, Sheet, Table, View};
+use crate::array::catalog::find;
+use crate::findings::array::{Array, Case, Faults, Row};
+use crate::findings::{Findings, Label};
+use crate::gate::score::array::{command, narrowed_to};
 use crate::lists::distinct;
+use crate::request::{ArrayOptions, Check, Command};
+use crate::tensor::Layout;
 
 /// Some rows of one subject, of which there is at least one.
 struct Rows<'a>(Vec<&'a Row>);
@@ -87,30 +87,11 @@ impl Case {
     }
 }
 
-/// The command that runs one row alone.
-fn command(findings: &Findings, row: &Row) -> Command {
-    let mut check = Command::of_row(findings, &row.label).0.narrowed_to(&row.case);
-    if findings.device.id != DeviceChoice::Cpu {
-        // A loop on the host is one of a GPU check's variants.
-        check.device = findings.check.device;
-    }
-    if row.label.option.is_some() || row.label.is_recorded() {
-        check.array.accumulator = None;
-    }
-    if row.label.is_recorded() {
-        (check.array.runs, check.array.layout) = (None, Vec::new());
-    }
-    if !check.own.any() && !row.label.flags.iter().any(|flag| flag.starts_with("-gencode")) {
-        check.include_dir.clear();
-    }
-    Command(check)
-}
-
 /// The command that saves a row's inputs, and the user's subject's code that runs on them.
 fn reproducer(findings: &Findings, row: &Row) -> Option<String> {
     let (case, code) = (&row.case, row.label.reproducer.as_ref()?);
     let Check { function, dtype, seed, data, input, recorded, array, .. } =
-        findings.check.narrowed_to(case);
+        narrowed_to(&findings.check, case);
     // Saved inputs are dense, and so do not show what another layout does.
     if case.layout != Layout::Contiguous || !recorded.is_empty() {
         return None;
@@ -122,65 +103,6 @@ fn reproducer(findings: &Findings, row: &Row) -> Option<String> {
     let saving = saving.to_string().replacen("mathcheck", "mathcheck export", 1);
     let code = code.replace("{folder}", &format!("inputs/{}", case.folder_name()));
     Some(format!("{saving} --out inputs\n{}", code.replace("{outputs}", &outputs)))
-}
-
-fn example(output: Output) -> Example {
-    let case = findings::Case { input: Vec::new(), got: output.got, want: output.want, call: None };
-    Example { position: output.index, case }
-}
-
-fn tally(score: &array::Score) -> Tally {
-    let faults = |faults: &Faults| findings::Faults {
-        count: faults.count,
-        first: faults.first.map(example),
-        ..Default::default()
-    };
-    let peak = |peak: Option<Peak>| findings::Peak {
-        error: peak.map_or(0.0, |peak| peak.error),
-        case: peak.map(|peak| example(peak.output).case),
-        unranked: None,
-    };
-    let faulty = score.flushed.count + score.wrong_nan.count + score.wrong_inf.count;
-    let measured = Measured {
-        count: if score.ulp.is_some() { score.scored.saturating_sub(faulty) } else { 0 },
-        ulp: peak(score.ulp),
-        absolute: peak(score.absolute),
-        relative: peak(score.relative),
-        max_steps: score.max_steps,
-        ..Measured::default()
-    };
-    Tally {
-        inputs: score.scored + score.undecided,
-        undecided: score.undecided,
-        flushed: faults(&score.flushed),
-        wrong_nan: faults(&score.wrong_nan),
-        wrong_inf: faults(&score.wrong_inf),
-        early_inf: faults(&score.early_inf),
-        measured,
-        misrounded: score.misrounded + faulty,
-        ..Tally::default()
-    }
-}
-
-/// Tells each of a subject's rows what the others hold, since limits judge the subject.
-fn share_counts(rows: Vec<&mut Score>) {
-    let is_measured = rows.iter().any(|row| row.tally.measured.count > 0);
-    let totals = Fault::ALL.map(|class| rows.iter().map(|row| row.tally[class].count).sum::<u64>());
-    for row in rows {
-        row.is_measured_elsewhere = is_measured;
-        row.faults_elsewhere = Fault::ALL.map(|it| totals[it as usize] - row.tally[it].count);
-    }
-}
-
-impl Array {
-    fn score(&self, label: &Label, command: Command, case: &Case, score: &array::Score) -> Score {
-        Score {
-            setting: case.to_string(),
-            error_ratio: Some(score.error_ratio),
-            total_steps: Some(score.total_steps),
-            ..Score::new(label, command, self.format, tally(score))
-        }
-    }
 }
 
 impl View for Array {
@@ -204,36 +126,7 @@ impl View for Array {
         plots::all(self)
     }
 
-    fn libraries(&self) -> Vec<(String, String)> {
-        self.libraries.clone().into_iter().collect()
-    }
-
     fn details(&self, _: &Findings) -> Vec<(String, Table)> {
         vec![("Every row".to_owned(), tables::every_row(self))]
-    }
-
-    fn scores(&self, findings: &Findings) -> Vec<Score> {
-        let score = |row: &Row| {
-            let mut score = self.score(&row.label, command(findings, row), &row.case, &row.score);
-            // A result that varies has no one digest to compare with a baseline's.
-            if row.repeat.is_none_or(|repeat| repeat.distinct == 1) {
-                score.tally.digest = u64::from_str_radix(&row.digest, 16).unwrap_or(0);
-            }
-            score.is_untimed = row.is_edge;
-            Score { repeat: row.repeat, time: row.cost.map(|cost| cost.ms), ..score }
-        };
-        let mut scores: Vec<_> = self.rows.iter().map(score).collect();
-        for label in distinct(self.rows.iter().map(|row| &row.label)) {
-            share_counts(scores.iter_mut().filter(|score| score.label == *label).collect());
-        }
-        scores
-    }
-
-    fn yardsticks(&self, findings: &Findings) -> Vec<[Score; 2]> {
-        let scores = |array::Yardstick { case, correct, zeros }: &array::Yardstick| {
-            let command = || Command(findings.check.clone());
-            [correct, zeros].map(|score| self.score(&Label::default(), command(), case, score))
-        };
-        self.yardsticks.iter().map(scores).collect()
     }
 }

@@ -4,8 +4,8 @@ use super::Rows;
 use crate::findings::Findings;
 use crate::findings::array::{Array, Row};
 use crate::lists::distinct;
-use crate::report::number::{short, short_count, value};
 use crate::report::{Sheet, Table};
+use crate::words::{short, short_count, value};
 
 /// With more kinds of data than this, the terminal's table sums them up.
 const MOST_LISTED: usize = 3;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::findings::audit::{Audit, Tree};
 use crate::lists::distinct;
 use crate::report::Sentence;
-use crate::report::number::{counted, list};
+use crate::words::{counted, list};
 
 const MOST_LINES: usize = 48;
 const LONGEST_GROUP: usize = 8;

@@ -4,38 +4,17 @@ mod drawing;
 mod sentences;
 mod tables;
 
-use super::number::{count, list};
-use super::{Command, Plot, Sentence, Sheet, Table, View};
-use crate::device::DeviceChoice;
-use crate::findings::audit::{Audit, Audited, Case, Difference, Probe, Row};
-use crate::findings::{Findings, Results, Tally};
-use crate::gate::{Objection, Score, Status};
-
-/// The command that audits one subject alone.
-pub fn command(findings: &Findings, subject: &Audited) -> Command {
-    let mut check = Command::of_row(findings, &subject.label).0;
-    if findings.device.id != DeviceChoice::Cpu {
-        check.device = findings.check.device;
-    }
-    if subject.label.option.is_some() {
-        check.array.accumulator = None;
-    } else if subject.promise.is_none() && !check.variant.iter().any(|name| name == "thrust") {
-        check.include_dir.clear();
-    }
-    Command(check)
-}
-
-impl Difference {
-    fn ulp_text(&self) -> String {
-        self.ulp.map_or("no finite number of".to_owned(), count)
-    }
-}
+use super::{Plot, Sentence, Sheet, Table, View};
+use crate::findings::Findings;
+use crate::findings::audit::{Audit, Audited, Case, Row};
+use crate::gate::score::of_results;
+use crate::request::Probe;
 
 impl Audit {
     /// The largest error of each subject in ULP, and as an error ratio, if a function is named.
     fn errors(&self, findings: &Findings, subject: &Audited) -> [Option<f64>; 2] {
         let results = self.accuracy.iter().filter(|(setting, _)| *setting == subject.setting);
-        let scores = results.flat_map(|(_, results)| results.scores(findings));
+        let scores = results.flat_map(|(_, results)| of_results(results, findings));
         let own: Vec<_> = scores.filter(|it| it.label.name() == subject.label.name()).collect();
         let ulp = own.iter().map(|score| score.tally.measured.ulp.error).reduce(f64::max);
         [ulp, own.iter().filter_map(|score| score.error_ratio).reduce(f64::max)]
@@ -56,38 +35,6 @@ impl Audit {
     fn speed_up(&self, subject: &Audited) -> Option<f64> {
         let (case, own) = subject.time()?;
         Some(self.first_setting(subject)?.outcome(case)?.ms?.median / own.median)
-    }
-
-    fn fault(
-        &self,
-        findings: &Findings,
-        subject: &Audited,
-        check: Probe,
-    ) -> Option<(Status, String)> {
-        let Some(row) = subject.row(check) else {
-            let why = subject.why_absent(check);
-            return Some((Status::Undecided, format!("has no {check} check, since {why}")));
-        };
-        let limit = findings.check.audit.max_diff.filter(|_| check == Probe::Vary);
-        let is_within =
-            |it: &Difference| limit.zip(it.ulp).is_some_and(|(limit, ulp)| ulp as f64 <= limit);
-        match row.widest() {
-            Some((_, widest)) if !is_within(widest) => Some((
-                Status::Failed,
-                match check {
-                    Probe::Vary => {
-                        let over = limit.map(|limit| format!(", over the limit of {limit}"));
-                        let ulp = widest.ulp_text();
-                        format!(
-                            "differs from the first setting by {ulp} ULP{}",
-                            over.unwrap_or_default()
-                        )
-                    }
-                    _ => "varies".to_owned(),
-                },
-            )),
-            _ => row.why_inconclusive().map(|_| (Status::Undecided, "is inconclusive".to_owned())),
-        }
     }
 }
 
@@ -110,61 +57,6 @@ impl View for Audit {
 
     fn plots(&self, _: &Findings) -> Vec<Plot> {
         tables::spread(self)
-    }
-
-    fn scores(&self, findings: &Findings) -> Vec<Score> {
-        let under = |(setting, results): &(String, Results)| {
-            let mut scores = results.scores(findings);
-            for score in &mut scores {
-                let is_it = |it: &&Audited| it.label.name() == score.label.name();
-                score.command = self
-                    .subjects
-                    .iter()
-                    .find(is_it)
-                    .map_or(score.command.clone(), |it| command(findings, it));
-                // An audit takes no --at.
-                score.input_format = None;
-                score.setting = [score.setting.as_str(), setting].join(" ").trim().to_owned();
-            }
-            scores
-        };
-        let unscored =
-            self.subjects.iter().filter(|_| self.accuracy.is_empty()).map(|subject| Score {
-                setting: subject.setting.clone(),
-                has_truth: false,
-                time: subject.time().map(|(_, ms)| ms),
-                ..Score::new(
-                    &subject.label,
-                    command(findings, subject),
-                    findings.check.dtype,
-                    Tally::default(),
-                )
-            });
-        self.accuracy.iter().flat_map(under).chain(unscored).collect()
-    }
-
-    fn faults(&self, findings: &Findings) -> Vec<Objection> {
-        let mut objections = Vec::new();
-        for subject in &self.subjects {
-            let all = <Probe as clap::ValueEnum>::value_variants().iter().copied();
-            let required = all.filter(|&check| findings.check.audit.requires(check));
-            let required = required.chain(subject.row(Probe::Vary).map(|row| row.check));
-            let faults: Vec<_> = required
-                .filter_map(|check| Some((check, self.fault(findings, subject, check)?)))
-                .collect();
-            for alike in faults.chunk_by(|a, b| a.1 == b.1) {
-                let (status, what) = &alike[0].1;
-                let checks = list(alike.iter().map(|(check, _)| check));
-                let text = format!("{} {what} ({checks}).", subject.name());
-                objections
-                    .push(Objection::new(*status, text).replayed(&command(findings, subject)));
-            }
-        }
-        objections
-    }
-
-    fn libraries(&self) -> Vec<(String, String)> {
-        self.libraries.clone().into_iter().collect()
     }
 
     fn details(&self, _: &Findings) -> Vec<(String, Table)> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{cause, chance_below, drawing};
-use crate::check::AuditOptions;
-use crate::findings::audit::{Audit, Audited, Difference, Outcome, Probe, Row, Seen, Verdict};
+use crate::findings::audit::{Audit, Audited, Difference, Outcome, Row, Seen, Verdict};
 use crate::lists::distinct;
 use crate::report::Sentence;
-use crate::report::number::{count, counted, list, short};
+use crate::request::{AuditOptions, Probe};
+use crate::words::{count, counted, list, short};
 
 /// What varies, what could not be decided, and what `--explain` found.
 pub fn findings(audit: &Audit, options: &AuditOptions) -> Vec<Sentence> {

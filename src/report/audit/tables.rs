@@ -2,9 +2,11 @@
 
 use super::{cause, chance_below};
 use crate::findings::Findings;
-use crate::findings::audit::{Audit, Probe, Verdict};
-use crate::report::number::{short, short_count, timing};
+use crate::findings::audit::{Audit, Verdict};
+use crate::report::table::timing;
 use crate::report::{Axis, Mark, Plot, Series, Sheet, Table};
+use crate::request::Probe;
+use crate::words::{short, short_count};
 
 pub fn summary(audit: &Audit, findings: &Findings) -> Table {
     let mut table = Table::new(&[

@@ -3,7 +3,7 @@
 use crate::findings::{Elementwise, Measured, Quirk, QuirkKind, Row, Tally};
 use crate::format::Format;
 use crate::gate::Score;
-use crate::report::number::counted;
+use crate::words::counted;
 
 pub fn of(results: &Elementwise, row: &Row, score: &Score) -> Vec<String> {
     let tally = &score.tally;

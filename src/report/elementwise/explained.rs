@@ -4,9 +4,10 @@ use super::{sentences, summary};
 use crate::findings::{Case, Elementwise, Explained, Fault, Findings, Reading, Row};
 use crate::format::Format;
 use crate::lists::distinct;
-use crate::report::number::{self, counted, list, short, short_count};
 use crate::report::{Sentence, Table};
-use crate::subject::ARGUMENTS;
+use crate::tensor::ARGUMENTS;
+use crate::words;
+use crate::words::{counted, list, short, short_count};
 
 pub fn table(results: &Elementwise, account: &Explained) -> Table {
     let mut table = Table::new(&[
@@ -48,10 +49,10 @@ fn class(reading: &Reading) -> &'static str {
 
 pub fn sentences(results: &Elementwise, account: &Explained, findings: &Findings) -> Vec<Sentence> {
     let argument =
-        |(name, &value)| format!("{name} = {}", number::value(results.input_format, value));
+        |(name, &value)| format!("{name} = {}", words::value(results.input_format, value));
     let input = list(ARGUMENTS.iter().zip(&account.input).map(argument));
     let wants = account.readings.iter().filter_map(|reading| reading.want);
-    let wants = distinct(wants.map(|want| number::value(results.format, want)));
+    let wants = distinct(wants.map(|want| words::value(results.format, want)));
     let rounded = match wants.is_empty() {
         true => String::new(),
         false if wants == [account.truth.as_str()] => String::new(),
@@ -82,7 +83,7 @@ fn remark(row: &Row, reading: &Reading, account: &Explained, format: Format) -> 
     if let Some(Case { got, call: Some(length), .. }) =
         row.in_another_call().filter(|it| it.got != reading.got)
     {
-        let (got, call) = (number::value(format, *got), counted(*length, "input"));
+        let (got, call) = (words::value(format, *got), counted(*length, "input"));
         return Some(Sentence::new(format!("in a call of {call} it gives {got}.")));
     }
     if want == reading.got {

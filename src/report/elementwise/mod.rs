@@ -8,10 +8,9 @@ mod rows;
 mod sentences;
 mod summary;
 
-use super::{Command, Plot, Sentence, Sheet, Table, View};
+use super::{Plot, Sentence, Sheet, Table, View};
 use crate::device::DeviceChoice;
-use crate::findings::{Case, Elementwise, Fault, Findings, Label, Row, Speed, Timing};
-use crate::gate::Score;
+use crate::findings::{Case, Elementwise, Fault, Findings, Label, Row};
 
 /// The classes of wrong NaNs, infinities and zeros, the gravest first.
 const WRONG: [Fault; 4] = [Fault::WrongNan, Fault::WrongInf, Fault::EarlyInf, Fault::WrongZeroSign];
@@ -36,13 +35,6 @@ impl Elementwise {
             other.label.code == row.label.code && other.tally.digest == row.tally.digest
         };
         earlier.find(same).map(|twin| &twin.label).filter(|twin| twin.code.is_some())
-    }
-}
-
-impl Speed {
-    /// The time of the call itself where it is known, and otherwise that with its memory traffic.
-    pub fn per_call(&self) -> Timing {
-        self.in_registers.unwrap_or(self.streaming)
     }
 }
 
@@ -83,25 +75,6 @@ impl View for Elementwise {
     }
 
     fn details(&self, findings: &Findings) -> Vec<(String, Table)> {
-        vec![("Worst cases".to_owned(), rows::worst_cases(&self.scores(findings)))]
-    }
-
-    fn scores(&self, findings: &Findings) -> Vec<Score> {
-        let score = |row: &Row| Score {
-            loses_tiny_results: row.loses_tiny_results,
-            input_format: Some(self.input_format),
-            bound: row.bound.as_ref().map(|bound| bound.text.clone()),
-            bound_is_idle: row.bound_is_idle,
-            repeat: row.repeat,
-            time: row.speed.map(|speed| speed.per_call()),
-            streaming: row.speed.map(|speed| speed.streaming),
-            ..Score::new(
-                &row.label,
-                Command::of_row(findings, &row.label),
-                self.format,
-                row.tally.clone(),
-            )
-        };
-        self.rows.iter().map(score).collect()
+        vec![("Worst cases".to_owned(), rows::worst_cases(&findings.scores()))]
     }
 }

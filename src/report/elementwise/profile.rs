@@ -2,7 +2,7 @@
 
 use crate::findings::{Faults, Span, Tally};
 use crate::format::Format;
-use crate::report::number::short;
+use crate::words::short;
 
 /// The largest error for `x` in `low..=high`.
 pub struct Bin {

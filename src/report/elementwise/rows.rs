@@ -2,8 +2,9 @@
 
 use crate::findings::{Case, Elementwise, Findings, Row, Timing};
 use crate::gate::Score;
-use crate::report::number::{count, percent, short, short_count, timing};
+use crate::report::table::timing;
 use crate::report::{Sheet, Table};
+use crate::words::{count, percent, short, short_count};
 
 pub fn table(results: &Elementwise, findings: &Findings) -> Table {
     let (unit, scale) = super::time_unit(findings);

@@ -7,14 +7,14 @@ use super::{WRONG, diagnosis};
 use crate::device::Mode;
 use crate::findings::{Case, Elementwise, Fault, Findings, Measured, QuirkKind, Row};
 use crate::gate::{Score, Status, Verdict};
-use crate::report::number::{count, counted, list, percent, short};
-use crate::report::{Sentence, View};
+use crate::report::Sentence;
+use crate::words::{count, counted, list, percent, short};
 
 /// Past this many rows, the table says it better.
 const MOST_ROWS: usize = 8;
 
 pub fn of_rows(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
-    let scores = results.scores(findings);
+    let scores = findings.scores();
     let mut rows: Vec<_> = results.rows.iter().zip(&scores).collect();
     rows.retain(|(row, score)| {
         results.twin_of(row).is_none() && score.tally.inputs > score.tally.undecided

@@ -1,12 +1,13 @@
 //! What holds for the rows together: shared code, documented bounds, repeats and coverage.
 
 use crate::catalog::Function;
-use crate::findings::{Covered, Elementwise, Findings, Row, UNDECIDED_ADVICE, Vendor};
+use crate::findings::{Covered, Elementwise, Findings, Row, UNDECIDED_ADVICE};
 use crate::gate::Score;
 use crate::lists::distinct;
-use crate::report::number::{apart_from, count, counted, list, short};
-use crate::report::{Sentence, View};
-use crate::subject::ARGUMENTS;
+use crate::report::Sentence;
+use crate::request::Vendor;
+use crate::tensor::ARGUMENTS;
+use crate::words::{apart_from, count, counted, list, short};
 
 pub fn all(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
     let repeats = results.rows.iter().filter_map(|row| row.repeat);
@@ -38,7 +39,7 @@ pub fn headlines(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
 /// Broken bounds, results that vary, and what was left undecided.
 fn alarms(results: &Elementwise, findings: &Findings) -> Vec<Sentence> {
     let mut sentences = Vec::new();
-    for (row, score) in results.rows.iter().zip(results.scores(findings)) {
+    for (row, score) in results.rows.iter().zip(findings.scores()) {
         let (name, peak) = (score.name(), &score.tally.measured.ulp);
         sentences.extend(breach(row, &score).filter(|_| results.twin_of(row).is_none()));
         let mut say = |text: String| sentences.push(Sentence::new(format!("{name} {text}.")));

@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::text::printable;
-use super::{Entry, Plot, Run, Sentence, Table};
+use super::{Plot, Sentence, Table};
 use crate::error::Result;
 use crate::findings::Findings;
+use crate::gate::{Entry, Run};
 use crate::lists::distinct;
+use crate::words::printable;
 
 impl Run {
     pub fn html(&self) -> Result<String> {

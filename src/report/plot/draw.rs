@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use super::scale::Scale;
 use super::{Axis, Mark, Plot, Series};
 use crate::error::{Result, cannot_run};
-use crate::report::text::printable;
+use crate::words::printable;
 
 const SIZE: (u32, u32) = (1100, 480);
 const LEGEND_WIDTH: u32 = 250;

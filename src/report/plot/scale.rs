@@ -9,7 +9,7 @@ use plotters::coord::types::RangedCoordf64;
 
 use super::Axis;
 use crate::format::Format;
-use crate::report::text::printable;
+use crate::words::printable;
 
 const MOST_TICKS: usize = 10;
 

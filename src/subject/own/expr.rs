@@ -1,24 +1,12 @@
 //! `--expr`: a C++ expression over the user's own headers.
 
-use super::{OwnSubjects, Request, Way, reproducer, source, watch};
+use super::{Request, reproducer, source, watch};
 use crate::device::{Device, Source};
 use crate::error::Result;
 use crate::findings::Label;
+use crate::subject::Subject;
 use crate::subject::expression::Expression;
-use crate::subject::{Subject, Tensor};
-
-pub(super) const WAY: Way = Way {
-    option: "expr",
-    texts: |own| &own.expr,
-    alone: |own, at| OwnSubjects { expr: vec![own.expr[at].clone()], ..Default::default() },
-    build,
-    has_modes: |_| true,
-    file: |_| None,
-    on_device: true,
-    is_scalar: true,
-    takes_pointers: false,
-    has_whole_digest: true,
-};
+use crate::tensor::Tensor;
 
 struct OwnExpression {
     label: Label,

@@ -5,25 +5,13 @@ use std::ffi::{CString, c_char, c_int};
 use libloading::Library;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::file_name::{existing_file_and_name, file_in};
-use super::{OwnSubjects, Request, Way, reproducer, staging, watch};
+use super::{Request, reproducer, staging, watch};
 use crate::device::{Device, DeviceChoice};
 use crate::error::{Result, cannot_run, usage};
 use crate::findings::Label;
-use crate::subject::{Element, Subject, Tensor};
-
-pub(super) const WAY: Way = Way {
-    option: "lib",
-    texts: |own| &own.lib,
-    alone: |own, at| OwnSubjects { lib: vec![own.lib[at].clone()], ..Default::default() },
-    build,
-    has_modes: |_| false,
-    file: file_in,
-    on_device: true,
-    is_scalar: false,
-    takes_pointers: true,
-    has_whole_digest: false,
-};
+use crate::request::file_name::existing_file_and_name;
+use crate::subject::Subject;
+use crate::tensor::{Element, Tensor};
 
 /// `mathcheck_array`.
 #[repr(C)]
@@ -49,7 +37,7 @@ struct SharedLibrary {
     _library: Library,
 }
 
-fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     let (path, name) = existing_file_and_name(request.text)?;
     let thread = ThreadPoolBuilder::new().num_threads(1).stack_size(8 << 20).build();
     let thread = thread.map_err(|cause| cannot_run!("cannot start a thread: {cause}"))?;

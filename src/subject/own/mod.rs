@@ -1,34 +1,29 @@
 //! The user's own kernels, as subjects.
 
 mod expr;
-mod file_name;
 mod kernel;
 mod library;
 mod opencl;
-mod options;
 mod python;
 mod reproducer;
 mod source;
 mod staging;
 pub(crate) mod watch;
-mod way;
 
 pub(crate) use kernel::split_list;
-pub use options::{ArrayKind, OwnSubjects};
-pub use reproducer::fill as fill_reproducer;
 
 use self::watch::{Broken, Watched};
-use self::way::Way;
-use super::{ARGUMENTS, Subject, Task};
-use crate::check::Check;
+use super::{Subject, Task};
 use crate::device::{Device, Mode};
 use crate::error::{Error, Result, usage};
 use crate::findings::Label;
+use crate::request::{Check, SubjectKind, split_name};
+use crate::tensor::ARGUMENTS;
 use crate::threads::joined;
 
 /// One row to build.
 struct Request<'a> {
-    way: &'static Way,
+    kind: SubjectKind,
     check: &'a Check,
     task: &'a Task,
     device: &'a Device,
@@ -53,52 +48,59 @@ pub fn build(check: &Check, task: &Task, device: &Device) -> Result<Vec<Box<dyn 
 
 fn requests<'a>(check: &'a Check, task: &'a Task, device: &'a Device) -> Result<Vec<Request<'a>>> {
     let mut requests = Vec::new();
-    for (way, position, text) in check.own.each() {
-        let option = way.option;
+    for (kind, position, text) in check.own.each() {
+        let option = kind.option();
         if text.trim().is_empty() {
             return Err(usage!("--{option} is empty"));
         }
-        if (way.texts)(&check.own)[..position].iter().any(|earlier| earlier == text) {
+        if check.own.texts(kind)[..position].iter().any(|earlier| earlier == text) {
             return Err(usage!("--{option} {text:?} is given twice"));
         }
-        for mode in if (way.has_modes)(text) { check.modes() } else { vec![Mode::Default] } {
+        for mode in if kind.has_modes(text) { check.modes() } else { vec![Mode::Default] } {
             let label = Label {
                 option: Some((option.to_owned(), text.to_owned())),
-                ..Label::new(&variant_name(check, way, text), mode, device)
+                ..Label::new(&variant_name(check, kind, text), mode, device)
             };
-            requests.push(Request { way, check, task, device, text, position, label });
+            requests.push(Request { kind, check, task, device, text, position, label });
         }
     }
     Ok(requests)
 }
 
 /// A subject's text, after its option if another row has the same.
-fn variant_name(check: &Check, way: &Way, text: &str) -> String {
+fn variant_name(check: &Check, kind: SubjectKind, text: &str) -> String {
     let is_shared = check.own.each().filter(|&(.., other)| other == text).count() > 1
         || check.variant.iter().any(|variant| variant == text);
-    if is_shared { format!("{}:{text}", way.option) } else { text.to_owned() }
+    if is_shared { format!("{}:{text}", kind.option()) } else { text.to_owned() }
 }
 
 /// As much of the label of the user's row with this name as is known before it is built.
 pub(crate) fn label_named(check: &Check, name: &str) -> Option<Label> {
-    let (variant, mode) = Label::split(name);
-    let (way, _, text) =
-        check.own.each().find(|(way, _, text)| variant_name(check, way, text) == variant)?;
+    let (variant, mode) = split_name(name);
+    let (kind, _, text) =
+        check.own.each().find(|(kind, _, text)| variant_name(check, *kind, text) == variant)?;
     Some(Label {
         variant: variant.to_owned(),
         mode: mode.unwrap_or_default(),
-        option: Some((way.option.to_owned(), text.to_owned())),
+        option: Some((kind.option().to_owned(), text.to_owned())),
         ..Label::default()
     })
 }
 
 fn build_one(request: &Request) -> Result<Box<dyn Subject>> {
+    let build = match request.kind {
+        SubjectKind::Expr => expr::build,
+        SubjectKind::Kernel => kernel::build,
+        SubjectKind::Lib => library::build,
+        SubjectKind::Py => python::build,
+        SubjectKind::Opencl => opencl::build,
+    };
     let label = request.label.clone();
-    let built = watch::earlier_failure(&label).map_or_else(|| (request.way.build)(request), Err);
+    let built = watch::earlier_failure(&label).map_or_else(|| build(request), Err);
     match built {
         Ok(subject) => Ok(Box::new(Watched::new(subject, request.task))),
         Err(mistake @ Error::Usage(_)) => {
-            Err(mistake.within(format_args!("--{} '{}'", request.way.option, request.text)))
+            Err(mistake.within(format_args!("--{} '{}'", request.kind.option(), request.text)))
         }
         Err(cause) => Ok(Box::new(Broken { label, cause })),
     }

@@ -4,19 +4,11 @@
 //! inputs from `{folder}`, and `{outputs}` stands for the lengths of its result's axes.
 
 use super::Request;
-use crate::format::{Format, Value};
-use crate::subject::{ARGUMENTS, Element};
+use crate::format::Format;
+use crate::tensor::{ARGUMENTS, Element};
 
 const SAVED_ARRAY: &str =
     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/own/saved_array.cuh"));
-
-/// Puts an input in a reproducer.
-pub fn fill(reproducer: &str, input: &[Value]) -> String {
-    let put = |text: String, (name, value): (&&str, &Value)| {
-        text.replace(&format!("{{{name}}}"), &value.to_string())
-    };
-    ARGUMENTS.iter().zip(input).fold(reproducer.to_owned(), put)
-}
 
 /// The user's code, spaced so that none of it is taken for a place to fill.
 pub(super) fn quoted(code: &str) -> String {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Request;
+use crate::array::variants::nvcc::Nvcc;
 use crate::device::host_compiler::{self, HostCompiler};
 use crate::device::nvrtc::{Built, Nvrtc};
 use crate::device::{Device, Program, Source, unbuilt};
 use crate::error::{Error, Result, usage};
-use crate::subject::array::nvcc::Nvcc;
 
 impl Request<'_> {
     /// The whole path of each `--include`, found from here or in an `--include-dir`.

@@ -5,8 +5,9 @@ use std::ops::Range;
 use crate::device::{Buffer, Scratch};
 use crate::error::{Result, cannot_run};
 use crate::findings::Label;
-use crate::subject::guard::GUARD_BYTES;
-use crate::subject::{ARGUMENTS, Subject, Tensor};
+use crate::subject::Subject;
+use crate::tensor::guard::GUARD_BYTES;
+use crate::tensor::{ARGUMENTS, Tensor};
 
 const GUARD: u8 = 0xa5;
 /// Copies keep their address modulo this, since libraries choose their code by alignment.

@@ -2,8 +2,9 @@ use super::*;
 use crate::device::DeviceChoice;
 use crate::device::nvrtc::Nvrtc;
 use crate::format::Format;
+use crate::request::{OwnSubjects, file_name};
 use crate::subject::expression::Expression;
-use crate::subject::{Element, Tensor};
+use crate::tensor::{Element, Tensor};
 
 fn task(arity: usize, elementwise: bool) -> Task {
     let inputs = vec![Element::Float(Format::F32); arity];
@@ -27,7 +28,7 @@ pub(super) fn with_request<T>(
 ) -> T {
     let (check, task, device) = (&check(set), &task(1, true), &cpu());
     test(&Request {
-        way: &expr::WAY,
+        kind: crate::request::SubjectKind::Expr,
         check,
         task,
         device,
@@ -112,7 +113,7 @@ fn one_text_in_two_languages_makes_two_named_rows() {
         assert_eq!(label_named(&check, name).unwrap().option, subject.label().option);
         assert_eq!(
             requests(
-                &Check { own: check.own.only(subject.label()), ..check.clone() },
+                &Check { own: check.own.only(subject.label().option.as_ref()), ..check.clone() },
                 &task(1, true),
                 &cpu()
             )

@@ -2,19 +2,22 @@
 //! or a hang can be laid at the right door. With no parent, subjects just run.
 
 use std::ops::Range;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::{reproducer, staging};
+use super::staging;
 use crate::device::{Device, Mode};
 use crate::error::{Error, Result, cannot_run};
 use crate::findings::Label;
 use crate::format::Value;
 use crate::lists::shape_text;
 use crate::subject::expression::Expression;
-use crate::subject::{ARGUMENTS, Element, Form, Subject, Task, Tensor};
+use crate::subject::{Subject, Task};
+use crate::tensor::{ARGUMENTS, Element, Form, Tensor};
 use crate::threads::lock;
 
 /// Elementwise work goes to a subject in pieces no longer than this, which bounds its memory.
@@ -211,7 +214,7 @@ impl Watched {
             parts.push(format!("{name} = {value} ({})", format.decimal(value.0)));
             values.push(value);
         }
-        let code = reproducer::fill(self.label().reproducer.as_deref().unwrap_or(""), &values);
+        let code = self.label().reproducer_at(&values).unwrap_or_default();
         Ok(format!("{} alone:\n{code}", parts.join(", ")))
     }
 }
@@ -255,5 +258,23 @@ impl Subject for Watched {
 
     fn expression(&self) -> Option<&Expression> {
         self.subject.expression().filter(|_| self.plan.buffered != Some(row(self.label())))
+    }
+}
+
+/// How a process ended, to follow "it".
+pub(crate) fn describe_end(status: std::io::Result<ExitStatus>) -> String {
+    let name = |signal| match signal {
+        libc::SIGSEGV => "crashed (segmentation fault)".to_owned(),
+        libc::SIGBUS => "crashed (bus error)".to_owned(),
+        libc::SIGILL | libc::SIGTRAP => "crashed (illegal instruction or trap)".to_owned(),
+        libc::SIGFPE => "crashed (arithmetic exception)".to_owned(),
+        libc::SIGABRT => "aborted".to_owned(),
+        libc::SIGKILL => "was killed (perhaps out of memory)".to_owned(),
+        other => format!("was ended by signal {other}"),
+    };
+    match status.map(|status| (status.signal(), status.code())) {
+        Ok((Some(signal), _)) => name(signal),
+        Ok((None, code)) => format!("exited with status {}", code.unwrap_or_default()),
+        Err(cause) => format!("was lost ({cause})"),
     }
 }

@@ -5,7 +5,7 @@ use super::size::{Call, split_list};
 use crate::device::Launch;
 use crate::error::{Result, cannot_run, usage};
 use crate::format::Format;
-use crate::subject::{Element, Tensor};
+use crate::tensor::{Element, Tensor};
 
 pub struct Launcher {
     pub arguments: Vec<String>,

@@ -11,25 +11,14 @@ use self::launcher::Launcher;
 use self::signature::{Kind, Signature};
 use self::size::Call;
 pub(crate) use self::size::split_list;
-use super::file_name::{existing_file_and_name, file_in};
-use super::{OwnSubjects, Request, Way, source, staging};
+use super::{Request, source, staging};
 use crate::device::{Device, Kernel, Program, Source};
 use crate::error::{Error, Result, cannot_run, usage};
 use crate::findings::Label;
-use crate::subject::{Element, Subject, Tensor};
-
-pub(super) const WAY: Way = Way {
-    option: "kernel",
-    texts: |own| &own.kernel,
-    alone,
-    build,
-    has_modes: is_source,
-    file: file_in,
-    on_device: true,
-    is_scalar: false,
-    takes_pointers: true,
-    has_whole_digest: true,
-};
+use crate::request::SubjectKind;
+use crate::request::file_name::existing_file_and_name;
+use crate::subject::Subject;
+use crate::tensor::{Element, Tensor};
 
 struct OwnKernel {
     label: Label,
@@ -37,27 +26,14 @@ struct OwnKernel {
     launcher: Launcher,
 }
 
-/// Whether `FILE:NAME` is still to be compiled.
-fn is_source(text: &str) -> bool {
-    let is_built = |file: &Path| file.extension().is_some_and(|end| end == "ptx" || end == "cubin");
-    !file_in(text).is_some_and(is_built)
-}
-
-fn alone(own: &OwnSubjects, position: usize) -> OwnSubjects {
-    let [args, grid, block, shared] =
-        own.launch_of(position).map(|value| Vec::from_iter(value.map(str::to_owned)));
-    let kernel = vec![own.kernel[position].clone()];
-    OwnSubjects { kernel, args, grid, block, shared, ..Default::default() }
-}
-
-fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     let (path, name) = existing_file_and_name(request.text)?;
     if !request.device.is_gpu() {
         return Err(cannot_run!(
             "a __global__ function needs a GPU; --expr and --lib run on the CPU"
         ));
     }
-    let (program, signature) = match is_source(request.text) {
+    let (program, signature) = match SubjectKind::Kernel.has_modes(request.text) {
         true => {
             let program = source::compile(request.device, &wrap(request, &path, name)?)?;
             let signature = Signature::of_source(&program.listing)?;

@@ -2,7 +2,7 @@
 
 use super::launcher::{Launcher, real_constant};
 use super::signature::Kind;
-use crate::subject::own::file_name::file_and_name;
+use crate::request::file_name::file_and_name;
 use crate::subject::own::{Request, reproducer};
 
 const ARITHMETIC: [(&str, &str); 3] = [
@@ -28,7 +28,7 @@ pub fn write(request: &Request, launcher: &Launcher, symbol: &str) -> String {
         None => "cdiv(out.size == 1 ? x.size : out.size, block.x * block.y * block.z)".into(),
     };
     let arguments = launcher.arguments.iter().map(|text| spell(text.trim_end_matches("=0")));
-    let (mut declarations, launch) = match super::is_source(request.text) {
+    let (mut declarations, launch) = match request.kind.has_modes(request.text) {
         true => (
             format!(
                 "{}#define main own_main\n#include \"{file}\"\n#undef main",

@@ -1,7 +1,7 @@
 //! Whole-number arithmetic over the sizes of a call, as a launcher writes it: `(n+255)/256`.
 
 use crate::error::{Result, usage};
-use crate::subject::{ARGUMENTS, Tensor};
+use crate::tensor::{ARGUMENTS, Tensor};
 
 const DEEPEST: usize = 32;
 const NAMES: &str = "n, m, k, x.size, x.shape[0], x.stride[0] and cdiv(a,b)";

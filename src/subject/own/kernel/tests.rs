@@ -1,10 +1,10 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::array::variants::nvcc::Nvcc;
 use crate::device::{DeviceChoice, host_compiler};
 use crate::format::Format;
 use crate::subject::Task;
-use crate::subject::array::nvcc::Nvcc;
 use crate::subject::own::tests::with_request;
 use crate::testing::seeded;
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::api::{self, Api, Handle, make, succeed};
 use super::watch;
 use crate::error::{Result, cannot_run, usage};
-use crate::subject::Tensor;
+use crate::tensor::Tensor;
 use crate::threads::lock;
 
 const PLATFORM_NAME: u32 = 0x0902;

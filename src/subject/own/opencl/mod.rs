@@ -4,37 +4,20 @@ mod api;
 mod device;
 
 use self::device::{Found, Kernel, LONGEST_LAUNCH, Queue};
-use super::{OwnSubjects, Request, Way, reproducer, staging, watch};
+use super::{Request, reproducer, staging, watch};
 use crate::device::{DeviceChoice, Mode};
 use crate::error::{Result, usage};
 use crate::findings::Label;
 use crate::format::Format;
-use crate::subject::{Subject, Tensor};
-
-pub(super) const WAY: Way = Way {
-    option: "opencl",
-    texts: |own| &own.opencl,
-    alone: |own, at| OwnSubjects {
-        opencl: vec![own.opencl[at].clone()],
-        opencl_platform: own.opencl_platform.clone(),
-        opencl_device: own.opencl_device.clone(),
-        ..Default::default()
-    },
-    build,
-    has_modes: |_| true,
-    file: |_| None,
-    on_device: false,
-    is_scalar: true,
-    takes_pointers: false,
-    has_whole_digest: false,
-};
+use crate::subject::Subject;
+use crate::tensor::Tensor;
 
 struct OpenCl {
     label: Label,
     kernel: Kernel,
 }
 
-fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     let own = &request.check.own;
     let evaluate = define(request)?;
     let mut flags = own.flag_words()?;

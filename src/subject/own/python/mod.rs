@@ -4,7 +4,6 @@ mod transport;
 mod worker;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Mutex;
 
 use serde::Deserialize;
@@ -13,33 +12,16 @@ use serde_json::json;
 
 use self::transport::Transport;
 use self::worker::Worker;
-use super::file_name::{existing_file_and_name, file_and_name};
 use super::staging::Layout;
-use super::{OwnSubjects, Request, Way, reproducer, watch};
+use super::{Request, reproducer, watch};
 use crate::device::DeviceChoice;
 use crate::error::{Result, cannot_run};
 use crate::findings::Label;
 use crate::format::Format;
-use crate::subject::{Element, Form, Subject, Tensor};
+use crate::request::file_name::{existing_file_and_name, script_and_name};
+use crate::subject::Subject;
+use crate::tensor::{Element, Form, Tensor};
 use crate::threads::lock;
-
-pub(super) const WAY: Way = Way {
-    option: "py",
-    texts: |own| &own.py,
-    alone: |own, at| OwnSubjects {
-        py: vec![own.py[at].clone()],
-        python: own.python.clone(),
-        array: own.array,
-        ..Default::default()
-    },
-    build,
-    has_modes: |_| false,
-    file: |text| Some(script_and_name(text)?.0),
-    on_device: false,
-    is_scalar: false,
-    takes_pointers: false,
-    has_whole_digest: false,
-};
 
 struct Python {
     label: Label,
@@ -69,11 +51,7 @@ fn dtype(element: Element) -> &'static str {
     }
 }
 
-fn script_and_name(text: &str) -> Option<(&Path, &str)> {
-    file_and_name(text).filter(|(file, _)| file.extension() == Some("py".as_ref()))
-}
-
-fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     let (check, task) = (request.check, request.task);
     let in_file = script_and_name(request.text);
     if in_file.is_some() || request.text.ends_with(".py") {

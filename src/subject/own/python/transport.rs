@@ -11,7 +11,7 @@ use serde_json::json;
 use super::worker::Worker;
 use crate::device::{Buffer, Device};
 use crate::error::{Error, Result, cannot_run};
-use crate::subject::Tensor;
+use crate::tensor::Tensor;
 
 /// CUDA shares memory in pages of this size.
 const PAGE: usize = 2 << 20;

@@ -12,9 +12,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::check::isolate::describe_end;
 use crate::error::{Result, cannot_run, usage};
 use crate::subject::own::watch;
+use crate::subject::own::watch::describe_end;
 
 macro_rules! module {
     ($name:literal) => {

@@ -1,0 +1,79 @@
+//! The subjects of a check, of whatever origin.
+
+use rayon::prelude::*;
+
+use super::files::Recorded;
+use super::inputs::Problem;
+use super::plan::Plan;
+use super::variants::{BuiltIn, Spec};
+use crate::device::Device;
+use crate::error::{Result, cannot_run};
+use crate::findings::Absent;
+use crate::request::Check;
+use crate::subject::{Subject, own};
+
+pub enum Contender {
+    BuiltIn(Box<BuiltIn>),
+    Own(Box<dyn Subject>),
+    Recorded(Recorded),
+}
+
+impl Contender {
+    pub fn subject(&self) -> &dyn Subject {
+        match self {
+            Contender::BuiltIn(subject) => &**subject,
+            Contender::Own(subject) => &**subject,
+            Contender::Recorded(subject) => subject,
+        }
+    }
+
+    pub fn built_in(&self) -> Option<&BuiltIn> {
+        if let Contender::BuiltIn(subject) = self { Some(subject) } else { None }
+    }
+
+    /// Why it sits this problem out.
+    pub fn excuse(&self, check: &Check, problem: &Problem) -> Option<String> {
+        let subject = self.built_in()?;
+        let is_slow = check.variant.is_empty() && subject.variant.is_too_slow(problem);
+        let slow = || "it is slow at the largest shapes, and runs there only if --variant names it";
+        subject.refusal(problem).or_else(|| is_slow.then(|| slow().to_owned()))
+    }
+}
+
+impl Plan {
+    /// Builds every subject for `spec`, and lists the variants that cannot run here. One that
+    /// `--variant` names and that cannot run every problem is an error.
+    pub fn contenders(
+        &self,
+        check: &Check,
+        spec: &Spec,
+        device: &Device,
+    ) -> Result<(Vec<Contender>, Vec<Absent>)> {
+        let are_named = !check.variant.is_empty();
+        let build = |&(variant, mode): &_| {
+            let subject = BuiltIn::new(device, spec, variant, mode)?;
+            let mut required = self.problems.iter().filter(|_| are_named);
+            let refusal = required.find_map(|problem| subject.refusal(problem));
+            refusal.map_or(Ok(subject), |reason| Err(cannot_run!("{reason}")))
+        };
+        let built: Vec<_> = self.rows.par_iter().with_max_len(1).map(build).collect();
+        let (mut contenders, mut unavailable) = (Vec::new(), Vec::new());
+        for ((variant, _), built) in self.rows.iter().zip(built) {
+            let may_be_absent =
+                variant.calls_library() || variant.obstacle(spec, device.is_gpu()).is_some();
+            match built {
+                Ok(subject) => contenders.push(Contender::BuiltIn(Box::new(subject))),
+                Err(cause) if may_be_absent && !are_named => unavailable
+                    .push(Absent { variant: variant.name.to_owned(), reason: cause.to_string() }),
+                Err(cause) => return Err(cause.within(format!("{} cannot run", variant.name))),
+            }
+        }
+        if let Some(files) = &self.files {
+            let recorded = files.recorded(check, &self.problems[0].output_shape())?;
+            contenders.extend(recorded.into_iter().map(Contender::Recorded));
+        }
+        let own = own::build(check, &spec.operation.task(spec.format), device)?;
+        contenders.extend(own.into_iter().map(Contender::Own));
+        Ok((contenders, unavailable))
+    }
+}

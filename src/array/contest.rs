@@ -1,0 +1,264 @@
+//! Takes every subject of a check through every problem.
+
+use std::collections::BTreeMap;
+
+use super::catalog::Operation;
+use super::files::Files;
+use super::inputs::{Data, Problem};
+use super::trial::{Effort, Failure, Place, Stage, Trial};
+use super::variants::{Recipe, Spec};
+use super::{Bench, Contender, Plan, Readings, edges};
+use crate::error::Result;
+use crate::findings::array::{Array, Row};
+use crate::findings::{Absent, Findings, Label, Observer, Results};
+use crate::format::power_of_two;
+use crate::lists::distinct;
+use crate::request::Check;
+use crate::threads::joined;
+
+pub fn run(
+    check: &Check,
+    operation: &'static Operation,
+    observer: &dyn Observer,
+) -> Result<Findings> {
+    let mut plan = Plan::new(check, operation, false)?;
+    let (device, findings) =
+        Findings::start(&Files::running(plan.files.as_ref(), check), observer)?;
+    let findings = Findings { check: check.clone(), ..findings };
+    if device.is_gpu() && plan.files.is_none() {
+        plan = Plan::new(check, operation, true)?;
+    }
+    let temporary = plan.rows.iter().any(|row| row.0.recipe == Recipe::MultiplyThenSum);
+    Bench::require_memory(&device, &plan.problems, temporary)?;
+    observer.progress("compiling", 0, 1);
+    let build = |power| plan.contenders(check, &Spec { power, ..plan.spec.clone() }, &device);
+    let (bench, first) = std::thread::scope(|scope| {
+        let bench = scope.spawn(|| Bench::new(&device, operation, check.dtype));
+        let first = build(plan.problems[0].power);
+        (joined(bench), first)
+    });
+    let (mut first, mut bench) = (Some(first?), bench?);
+    bench.truth.budget = check.elementwise.budget.unwrap_or(bench.truth.budget);
+    let results = Array {
+        function: operation.name().to_owned(),
+        format: check.dtype,
+        accumulator: plan.spec.accumulator,
+        libraries: BTreeMap::new(),
+        scored_by_mpfr: 0,
+        copy_gb_per_s: bench.copy_gb_per_s()?,
+        rows: Vec::new(),
+        yardsticks: Vec::new(),
+    };
+    let mut contest = Contest {
+        check,
+        plan: &plan,
+        bench: &bench,
+        observer,
+        findings,
+        results,
+        readings: Vec::new(),
+        done: 0,
+    };
+    for problems in plan.problems.chunk_by(|a, b| a.power == b.power) {
+        let (contenders, absent) = first.take().map_or_else(|| build(problems[0].power), Ok)?;
+        absent.into_iter().for_each(|absent| contest.note_absent(absent));
+        contest.judge(&contenders, problems)?;
+    }
+    Ok(contest.findings())
+}
+
+struct Contest<'a> {
+    check: &'a Check,
+    plan: &'a Plan,
+    bench: &'a Bench,
+    observer: &'a dyn Observer,
+    findings: Findings,
+    results: Array,
+    /// One for each row.
+    readings: Vec<Readings>,
+    done: u64,
+}
+
+/// How long a subject that failed stays out.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    In,
+    OutForShape,
+    Out,
+}
+
+/// What to say of a failure, and how long it keeps the subject out.
+fn consequence(failure: Failure, label: &Label, problem: &Problem) -> (String, Standing) {
+    let at_case = |what: &str| format!("at {}: {what}", problem.case());
+    // A slip at one edge shape would be told again at most of the others.
+    let spell = if problem.is_edge { Standing::Out } else { Standing::OutForShape };
+    match failure {
+        Failure::Misbehaved(what) => (at_case(&what), spell),
+        Failure::SpoiledInputs => (at_case("it wrote to its inputs"), spell),
+        // The user's subjects say themselves on what they failed, perhaps in an earlier process.
+        Failure::Stopped(cause) if label.option.is_some() => (cause.to_string(), Standing::Out),
+        Failure::Stopped(cause) => (at_case(&cause.to_string()), Standing::Out),
+    }
+}
+
+impl<'a> Contest<'a> {
+    fn findings(&self) -> Findings {
+        let mut array = self.results.clone();
+        for label in distinct(self.results.rows.iter().map(|row| &row.label)) {
+            let rows = array.rows.iter_mut().zip(&self.readings);
+            let own: Vec<_> = rows.filter(|(row, _)| row.label == *label).collect();
+            let flushes = Readings::flushes(self.check, label, own.iter().map(|it| it.1));
+            own.into_iter().for_each(|(row, readings)| row.score = readings.score(flushes));
+        }
+        let results = if array.rows.is_empty() { Results::None } else { Results::Array(array) };
+        Findings { results, ..self.findings.clone() }
+    }
+
+    fn note_absent(&mut self, absent: Absent) {
+        if !self.findings.unavailable.contains(&absent) {
+            self.findings.unavailable.push(absent);
+        }
+    }
+
+    fn judge(&mut self, contenders: &[Contender], problems: &[Problem]) -> Result<()> {
+        let versions =
+            contenders.iter().filter_map(Contender::built_in).flat_map(|one| &one.versions);
+        for (name, version) in versions {
+            let known = self.results.libraries.entry((*name).to_owned()).or_insert(version.clone());
+            if !known.contains(version) {
+                *known += &format!(" and {version}");
+            }
+        }
+        let mut standings = vec![Standing::In; contenders.len()];
+        for shape in problems.chunk_by(|a, b| (&a.shape, a.layout) == (&b.shape, b.layout)) {
+            standings.iter_mut().filter(|s| **s != Standing::Out).for_each(|s| *s = Standing::In);
+            let mut stage = None;
+            for (position, problem) in shape.iter().enumerate() {
+                let total = self.plan.problems.len() as u64;
+                self.observer.progress(problem.operation.name(), self.done, total);
+                let place = match position {
+                    _ if problem.is_edge => Place::Aside,
+                    0 => Place::Leading,
+                    _ if problem.data.is_some_and(Data::is_pointed) => Place::Aside,
+                    _ => Place::Following,
+                };
+                if standings.contains(&Standing::In) {
+                    let (rows, mut trial) =
+                        self.rows(problem, stage, place, contenders, &mut standings)?;
+                    rows.into_iter().for_each(|row| self.keep(row));
+                    if self.check.limits.bound_errors() {
+                        self.results.yardsticks.push(trial.yardstick()?);
+                    }
+                    stage = Some(trial.stage);
+                }
+                self.done += 1;
+            }
+            if let Some(problem) = edges::follow_up(shape) {
+                self.follow_up(&problem, stage, contenders, &mut standings)?;
+            }
+            if !shape[0].is_edge {
+                self.observer.partial(&self.findings());
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, (row, readings): (Row, Readings)) {
+        self.results.rows.push(row);
+        self.readings.push(readings);
+    }
+
+    /// Gives the user's subjects other values at the same addresses. Nobody asked for that row,
+    /// so it is kept only if it is stale, or too far off for any limit to have meant it.
+    fn follow_up(
+        &mut self,
+        problem: &Problem,
+        stage: Option<Stage>,
+        contenders: &[Contender],
+        standings: &mut [Standing],
+    ) -> Result<()> {
+        for (contender, standing) in contenders.iter().zip(&mut *standings) {
+            if !matches!(contender, Contender::Own(_)) && *standing == Standing::In {
+                *standing = Standing::OutForShape;
+            }
+        }
+        if !standings.contains(&Standing::In) {
+            return Ok(());
+        }
+        let an_eighth = power_of_two(problem.format.precision() as i32 - 3);
+        for (row, readings) in self.rows(problem, stage, Place::Aside, contenders, standings)?.0 {
+            let mut earlier = self.results.rows.iter().filter(|earlier| earlier.label == row.label);
+            let is_repeated = earlier.any(|earlier| earlier.digest == row.digest);
+            let score = &readings.flushing;
+            let is_stale = is_repeated && (score.error_ratio > 8.0 || score.wrong_in_kind() > 0);
+            if is_stale || score.error_ratio > an_eighth {
+                self.keep((row, readings));
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the inputs of `problem` on the stage of an earlier one of its shape, or on a new one.
+    fn trial<'p>(&self, problem: &'p Problem, stage: Option<Stage>) -> Result<Trial<'p>>
+    where
+        'a: 'p,
+    {
+        let bench = self.bench;
+        let stage = match stage.zip(problem.data) {
+            Some((stage, data)) => {
+                bench.generator.fill(&stage.operands, problem, data)?;
+                stage
+            }
+            None => {
+                let operands = self.plan.operands(&bench.device, &bench.generator, problem)?;
+                Stage::new(bench, problem, operands)?
+            }
+        };
+        Trial::new(bench, problem, stage)
+    }
+
+    /// A row for each subject that is in and behaves.
+    fn rows<'p>(
+        &mut self,
+        problem: &'p Problem,
+        stage: Option<Stage>,
+        place: Place,
+        contenders: &[Contender],
+        standings: &mut [Standing],
+    ) -> Result<(Vec<(Row, Readings)>, Trial<'p>)>
+    where
+        'a: 'p,
+    {
+        let (mut rows, mut trial) = (Vec::new(), self.trial(problem, stage)?);
+        for (contender, standing) in contenders.iter().zip(standings) {
+            let label = contender.subject().label();
+            if let Some(reason) = contender.excuse(self.check, problem) {
+                self.note_absent(Absent { variant: label.variant.clone(), reason });
+                *standing = Standing::OutForShape;
+            }
+            if *standing != Standing::In {
+                continue;
+            }
+            let is_on_trial = contender.built_in().is_none() || self.check.limits.any();
+            let effort = Effort::new(self.check.array.runs, place, is_on_trial);
+            let failure = match trial.row(contender, effort)? {
+                Ok(row) => {
+                    rows.push(row);
+                    continue;
+                }
+                Err(failure) => failure,
+            };
+            let reason;
+            (reason, *standing) = consequence(failure, label, problem);
+            // A fault leaves a GPU of no use, and then the run cannot go on.
+            let synchronized = self.bench.device.synchronize();
+            synchronized.map_err(|cause| cause.within(format!("{} {reason}", label.name())))?;
+            self.findings.failed.push(Absent { variant: label.name(), reason });
+            // Whatever it did, the next subject starts from clean inputs and guards.
+            drop(trial);
+            trial = self.trial(problem, None)?;
+        }
+        self.results.scored_by_mpfr += trial.reference.scored_by_mpfr;
+        Ok((rows, trial))
+    }
+}

@@ -1,0 +1,136 @@
+//! One request, as the command line, a gate file and the library all build it.
+
+mod allowance;
+mod array;
+mod audit;
+mod command;
+mod elementwise;
+mod fault;
+pub(crate) mod file_name;
+mod limits;
+mod own;
+mod rows;
+mod subject_kind;
+
+pub use allowance::{Allowance, Extent};
+pub use array::ArrayOptions;
+pub(crate) use audit::Errand;
+pub use audit::{AuditOptions, Probe, Setting};
+pub use command::Command;
+pub use elementwise::{Effort, ElementwiseOptions, Shard};
+pub use fault::Fault;
+pub use limits::{Limits, Vendor};
+pub use own::{ArrayKind, OwnSubjects};
+pub(crate) use rows::{plain_name, split_name};
+pub(crate) use subject_kind::SubjectKind;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::DeviceChoice;
+use crate::format::Format;
+
+pub(crate) const DEFAULT_SEED: u64 = 1;
+
+/// Each field is the command-line option of the same name.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+pub struct Check {
+    /// What should be computed: a name from `mathcheck list`, or a formula in x, y and z
+    pub function: String,
+
+    /// Where to run: auto, cuda, cuda:N or cpu
+    #[arg(long, default_value_t)]
+    pub device: DeviceChoice,
+
+    /// The floating-point format
+    #[arg(long, value_enum, default_value_t)]
+    pub dtype: Format,
+
+    /// Run only these built-in variants; NAME:MODE picks one row, such as pow:ftz
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub variant: Vec<String>,
+
+    /// Add rows built to flush subnormals to zero
+    #[arg(long)]
+    pub ftz: bool,
+
+    /// Add rows built with fast math
+    #[arg(long)]
+    pub fast_math: bool,
+
+    /// Seed of the generated inputs
+    #[arg(long, default_value_t = DEFAULT_SEED)]
+    pub seed: u64,
+
+    /// Kinds of input; elementwise: random, subnormal, edge, corpus
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    pub data: Vec<String>,
+
+    /// Take the inputs from a file
+    #[arg(long, value_name = "FILE")]
+    pub input: Vec<PathBuf>,
+
+    /// Score results that were computed elsewhere
+    #[arg(long, value_name = "FILE")]
+    pub recorded: Vec<PathBuf>,
+
+    /// A folder to search for C++ headers
+    #[arg(long, value_name = "DIR")]
+    pub include_dir: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub elementwise: ElementwiseOptions,
+
+    #[command(flatten)]
+    pub array: ArrayOptions,
+
+    #[command(flatten)]
+    pub own: OwnSubjects,
+
+    #[command(flatten)]
+    pub audit: AuditOptions,
+
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+impl Check {
+    /// The check that `mathcheck FUNCTION` runs.
+    pub fn new(function: &str) -> Check {
+        Check { function: function.to_owned(), seed: DEFAULT_SEED, ..Check::default() }
+    }
+
+    /// Whether it can pass or fail, rather than only measure.
+    pub fn asks_for_verdict(&self) -> bool {
+        self.limits.any() || self.audit.audit
+    }
+
+    /// Whether built-in variants run: the user's own subjects replace them unless some are named.
+    pub fn runs_built_ins(&self) -> bool {
+        !self.variant.is_empty() || (!self.own.any() && self.recorded.is_empty())
+    }
+
+    /// The files of data and code that its options name.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let header = |name: &PathBuf| self.find_header(name).unwrap_or(name.clone());
+        let data = self.input.iter().chain(&self.recorded).cloned();
+        let code = self.own.code_files().map(PathBuf::from);
+        data.chain(code).chain(self.own.include.iter().map(header)).collect()
+    }
+
+    /// Where an `--include` is: from here, or in an `--include-dir`.
+    pub(crate) fn find_header(&self, name: &Path) -> Option<PathBuf> {
+        let places = self.include_dir.iter().map(|folder| folder.join(name));
+        [name.to_owned()].into_iter().chain(places).find(|path| path.is_file())
+    }
+
+    /// Keeps a check with no limit from moving to the CPU unasked, as a limit would.
+    pub fn stay_on_gpu(&mut self) {
+        if self.device == DeviceChoice::Auto && (self.runs_built_ins() || self.own.any_on_device())
+        {
+            self.device = DeviceChoice::Cuda(0);
+        }
+    }
+}
