@@ -13,7 +13,8 @@ pub(super) fn excuse(mut verdict: Verdict, findings: &Findings, reason: &str) ->
     let reference = check.limits.relative_to.as_deref().map(plain_name);
     let mut objected = Vec::new();
     for objection in &mut verdict.objections {
-        let subject = subject_of(objection, &subjects);
+        let subject =
+            subjects.iter().map(String::as_str).find(|&it| Some(it) == objection.row.as_deref());
         objected.extend(subject);
         if objection.status == Status::Failed && (reference.is_none() || subject != reference) {
             objection.status = Status::ExpectedFailure;
@@ -33,10 +34,4 @@ pub(super) fn excuse(mut verdict: Verdict, findings: &Findings, reason: &str) ->
     verdict.extend(surprises.into_iter().map(failure));
     let statuses = verdict.objections.iter().map(|objection| objection.status);
     Verdict { status: statuses.max().unwrap_or(verdict.status), ..verdict }
-}
-
-/// An objection to a row starts with its subject's name, which may start with another's.
-fn subject_of<'a>(objection: &Objection, subjects: &'a [String]) -> Option<&'a str> {
-    let named = subjects.iter().filter(|name| objection.text.starts_with(&format!("{name} ")));
-    named.map(String::as_str).max_by_key(|name| name.len())
 }

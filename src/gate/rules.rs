@@ -26,8 +26,6 @@ impl Miss {
 
 pub(super) fn objections(findings: &Findings) -> Vec<Objection> {
     let (limits, scores) = (&findings.check.limits, findings.scores());
-    let whole =
-        |status, text| Objection::new(status, text).replayed(&Command(findings.check.clone()));
     let mut objections = score::audit::objections(findings);
     objections.extend(findings.failed.iter().map(|failed| {
         let text = format!("{} did not finish: {}", failed.variant, failed.reason);
@@ -35,14 +33,15 @@ pub(super) fn objections(findings: &Findings) -> Vec<Objection> {
             .replayed(&command_of_failed(findings, &failed.variant))
     }));
     if scores.is_empty() && findings.failed.is_empty() {
-        objections.push(whole(Status::Undecided, "No variant ran.".into()));
+        let objection = Objection::new(Status::Undecided, "No variant ran.");
+        objections.push(objection.replayed(&Command(findings.check.clone())));
     }
     if let Err(error) = limits.validate() {
         objections.push(Objection::new(Status::Refused, error.to_string()));
     }
     objections.extend(scores.iter().filter_map(|score| objection(score, misses(limits, score))));
-    objections
-        .extend(too_slow(limits, &scores).into_iter().map(|miss| whole(miss.status, miss.text)));
+    let command = Command(findings.check.clone());
+    objections.extend(too_slow(limits, &scores).into_iter().map(|it| it.replayed(&command)));
     objections
 }
 
@@ -55,7 +54,7 @@ pub(super) fn objection(score: &Score, misses: Vec<Miss>) -> Option<Objection> {
     };
     let told: Vec<_> = misses.iter().map(told).collect();
     let text = format!("{} {}.", score.name(), told.join("; it "));
-    let objection = Objection::new(status, text).replayed(&score.command);
+    let objection = Objection::new(status, text).against(&score.label).replayed(&score.command);
     let at = misses.iter().find_map(|miss| score.replay(miss.case.as_ref()?));
     Some(at.iter().fold(objection, Objection::replayed))
 }
@@ -166,7 +165,7 @@ pub(super) fn too_large(limits: &Limits, score: &Score) -> Vec<Miss> {
 const MOST_NOISE: f64 = 0.25;
 
 /// A row is too slow only if it is so by more than the noise of both timings.
-fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
+fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Objection> {
     let (Some(limit), Some(name)) = (limits.max_time_ratio, &limits.relative_to) else {
         return Vec::new();
     };
@@ -175,25 +174,29 @@ fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Miss> {
         scores.iter().partition(|score| score.label.name() == name);
     if references.is_empty() || others.is_empty() {
         let text = format!("--relative-to {name} needs that row and another to run.");
-        return vec![Miss::other(Status::Refused, text)];
+        return vec![Objection::new(Status::Refused, text)];
     }
     let miss = |score: &Score| {
         let reference = references.iter().find(|reference| reference.setting == score.setting);
         let Some((ratio, noise)) = reference.and_then(|reference| score.time_ratio(reference))
         else {
             let text = format!("{} was not timed beside {name}.", score.name());
-            return Some(Miss::other(Status::Refused, text));
+            return Some(Objection::new(Status::Refused, text));
         };
         let (row, times) = (score.name(), short(ratio));
         let text = format!("{row} takes {times}× as long as {name}, over the limit of {limit}×.");
         if ratio > limit * (1.0 + noise) {
-            return Some(Miss::failed(text, None));
+            return Some(Objection::new(Status::Failed, text));
         }
         let doubt = "The timings are too noisy to be sure; time them on a quiet device.";
         (ratio > limit * (1.0 + MOST_NOISE))
-            .then(|| Miss::other(Status::Undecided, format!("{text} {doubt}")))
+            .then(|| Objection::new(Status::Undecided, format!("{text} {doubt}")))
     };
-    others.into_iter().filter(|score| !score.is_untimed).filter_map(miss).collect()
+    others
+        .into_iter()
+        .filter(|score| !score.is_untimed)
+        .filter_map(|score| Some(miss(score)?.against(&score.label)))
+        .collect()
 }
 
 /// The command that runs a subject of the user's that has no row, or else the whole check.

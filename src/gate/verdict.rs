@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules;
 use crate::error::Error;
-use crate::findings::Findings;
+use crate::findings::{Findings, Label};
 use crate::request::{Check, Command};
 
 /// From best to worst.
@@ -33,7 +33,9 @@ pub struct Verdict {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Objection {
     pub status: Status,
-    /// It names the row.
+    /// The name of the row that it is against, as [`Label::name`] gives it, if it is against one.
+    #[serde(default)]
+    pub row: Option<String>,
     pub text: String,
     /// Commands that show it again.
     pub replay: Vec<String>,
@@ -112,7 +114,11 @@ impl Verdict {
 
 impl Objection {
     pub fn new(status: Status, text: impl Into<String>) -> Objection {
-        Objection { status, text: text.into(), replay: Vec::new() }
+        Objection { status, row: None, text: text.into(), replay: Vec::new() }
+    }
+
+    pub fn against(self, row: &Label) -> Objection {
+        Objection { row: Some(row.name()), ..self }
     }
 
     pub fn replayed(mut self, command: &Command) -> Objection {

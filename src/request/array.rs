@@ -6,7 +6,7 @@ use crate::format::{Format, parse_count};
 use crate::tensor::Layout;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Array operations")]
 pub struct ArrayOptions {
     /// Lengths, such as 1e6 or 2^28; LOW..HIGH sweeps them

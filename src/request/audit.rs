@@ -9,7 +9,7 @@ use crate::error::{Error, Result, usage};
 use crate::format::{parse_count, stored_as_text};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Audits")]
 pub struct AuditOptions {
     /// Whether the check is an audit, as `mathcheck audit` makes it

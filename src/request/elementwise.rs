@@ -8,7 +8,7 @@ use crate::error::{Error, Result, usage};
 use crate::format::{parse_count, parse_seconds, stored_as_text};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Elementwise functions")]
 pub struct ElementwiseOptions {
     /// How many random and subnormal inputs to draw, such as 1e6 or 2^30

@@ -7,7 +7,7 @@ use crate::error::{Result, usage};
 use crate::format::Format;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Limits")]
 pub struct Limits {
     /// Fail if any result is more than this many ULP from the true value

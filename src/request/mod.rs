@@ -34,8 +34,8 @@ use crate::format::Format;
 pub(crate) const DEFAULT_SEED: u64 = 1;
 
 /// Each field is the command-line option of the same name.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
 pub struct Check {
     /// What should be computed: a name from `mathcheck list`, or a formula in x, y and z
     pub function: String,
@@ -96,10 +96,34 @@ pub struct Check {
     pub limits: Limits,
 }
 
+/// The command line's defaults, with no function.
+impl Default for Check {
+    fn default() -> Check {
+        Check {
+            function: String::new(),
+            device: DeviceChoice::default(),
+            dtype: Format::default(),
+            variant: Vec::new(),
+            ftz: false,
+            fast_math: false,
+            seed: DEFAULT_SEED,
+            data: Vec::new(),
+            input: Vec::new(),
+            recorded: Vec::new(),
+            include_dir: Vec::new(),
+            elementwise: ElementwiseOptions::default(),
+            array: ArrayOptions::default(),
+            own: OwnSubjects::default(),
+            audit: AuditOptions::default(),
+            limits: Limits::default(),
+        }
+    }
+}
+
 impl Check {
     /// The check that `mathcheck FUNCTION` runs.
     pub fn new(function: &str) -> Check {
-        Check { function: function.to_owned(), seed: DEFAULT_SEED, ..Check::default() }
+        Check { function: function.to_owned(), ..Check::default() }
     }
 
     /// Whether it can pass or fail, rather than only measure.
@@ -131,6 +155,28 @@ impl Check {
         if self.device == DeviceChoice::Auto && (self.runs_built_ins() || self.own.any_on_device())
         {
             self.device = DeviceChoice::Cuda(0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Check;
+
+    #[test]
+    fn every_way_to_make_a_check_has_the_same_defaults() {
+        let typed: Check = "exp".parse().unwrap();
+        assert_eq!(typed, Check { function: "exp".into(), ..Check::default() });
+        assert_eq!(typed, serde_json::from_str(r#"{"function": "exp"}"#).unwrap());
+    }
+
+    #[test]
+    fn a_misspelt_key_is_refused() {
+        let groups = ["elementwise", "array", "own", "audit", "limits"];
+        let nested = groups.map(|group| format!(r#"{{"{group}": {{"max_upl": 1}}}}"#));
+        for text in nested.iter().map(String::as_str).chain([r#"{"max_upl": 1}"#]) {
+            let error = serde_json::from_str::<Check>(text).unwrap_err();
+            assert!(error.to_string().contains("max_upl"), "{error}");
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::format::parse_seconds;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Your own kernels")]
 pub struct OwnSubjects {
     /// A Python expression in x, y and z, such as 'torch.exp(x)'; or FILE.py:FUNCTION

@@ -26,8 +26,11 @@ pub fn compare(old: &Audit, new: &Audit, findings: &Findings) -> (Vec<Objection>
             let text = format!("Against the baseline, {name} {what}.");
             match status {
                 Status::Passed => changes.push(text),
-                _ => objections
-                    .push(Objection::new(status, text).replayed(&command(findings, subject))),
+                _ => objections.push(
+                    Objection::new(status, text)
+                        .against(&subject.label)
+                        .replayed(&command(findings, subject)),
+                ),
             }
         }
     }

@@ -53,7 +53,11 @@ pub fn objections(findings: &Findings) -> Vec<Objection> {
             let (status, what) = &alike[0].1;
             let checks = list(alike.iter().map(|(check, _)| check));
             let text = format!("{} {what} ({checks}).", subject.name());
-            objections.push(Objection::new(*status, text).replayed(&command(findings, subject)));
+            objections.push(
+                Objection::new(*status, text)
+                    .against(&subject.label)
+                    .replayed(&command(findings, subject)),
+            );
         }
     }
     objections
