@@ -8,6 +8,7 @@ pub(crate) mod cache;
 mod cpu;
 mod cuda;
 pub(crate) mod host_compiler;
+pub mod nvcc;
 pub mod nvrtc;
 mod program;
 mod queue;

@@ -2,8 +2,8 @@
 
 use mathcheck::array::Bench;
 use mathcheck::array::catalog::{FORMATS, OPERATIONS};
-use mathcheck::array::variants::nvcc::Nvcc;
 use mathcheck::array::variants::{Library, Recipe, Spec, Variant};
+use mathcheck::device::nvcc::Nvcc;
 use mathcheck::device::nvrtc::Nvrtc;
 use mathcheck::device::{Mode, Source};
 use mathcheck::format::Format;

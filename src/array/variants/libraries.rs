@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::nvcc::Nvcc;
+use crate::device::nvcc::Installed;
+use crate::device::nvcc::Nvcc;
 use crate::device::{cache, toolkit};
 use crate::error::{Result, cannot_run};
 
@@ -13,22 +14,6 @@ pub enum Library {
     Thrust,
     Cublas,
     Cutlass,
-}
-
-pub struct Installed {
-    pub version: [u32; 3],
-    /// The header that states the version.
-    pub header: PathBuf,
-    /// What nvcc needs to compile against it, and to link it.
-    pub flags: Vec<String>,
-    /// Changes whenever the installation does.
-    pub identity: String,
-}
-
-impl Installed {
-    pub fn version_text(&self) -> String {
-        self.version.map(|part| part.to_string()).join(".")
-    }
 }
 
 impl Library {

@@ -3,9 +3,9 @@
 use std::ffi::{CStr, c_int};
 use std::path::PathBuf;
 
-use super::nvcc::Nvcc;
 use super::recipe::Passes;
 use super::{Library, Lines, Walk};
+use crate::device::nvcc::Nvcc;
 use crate::device::{Device, Source};
 use crate::error::{Result, cannot_run};
 

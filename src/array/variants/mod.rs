@@ -4,7 +4,6 @@ mod built_in;
 pub(crate) mod libraries;
 mod library;
 mod lines;
-pub mod nvcc;
 mod recipe;
 mod reduction;
 

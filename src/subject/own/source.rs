@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Request;
-use crate::array::variants::nvcc::Nvcc;
 use crate::device::host_compiler::{self, HostCompiler};
+use crate::device::nvcc::Nvcc;
 use crate::device::nvrtc::{Built, Nvrtc};
 use crate::device::{Device, Program, Source, unbuilt};
 use crate::error::{Error, Result, usage};

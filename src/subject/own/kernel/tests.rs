@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::array::variants::nvcc::Nvcc;
+use crate::device::nvcc::Nvcc;
 use crate::device::{DeviceChoice, host_compiler};
 use crate::format::Format;
 use crate::subject::Task;

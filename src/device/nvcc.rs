@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use super::libraries::Installed;
 use crate::device::cache::{self, Artifact, Key};
 use crate::device::host_compiler::{HostCompiler, run};
 use crate::device::{Source, toolkit, unbuilt};
@@ -22,6 +21,23 @@ const FLAGS: [&str; 5] = [
 pub struct Nvcc {
     pub path: PathBuf,
     pub version: String,
+}
+
+/// A library on this machine that nvcc can build against.
+pub struct Installed {
+    pub version: [u32; 3],
+    /// The header that states the version.
+    pub header: PathBuf,
+    /// What nvcc needs to compile against it, and to link it.
+    pub flags: Vec<String>,
+    /// Changes whenever the installation does.
+    pub identity: String,
+}
+
+impl Installed {
+    pub fn version_text(&self) -> String {
+        self.version.map(|part| part.to_string()).join(".")
+    }
 }
 
 pub struct Built {
