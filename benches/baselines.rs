@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use mathcheck::catalog::Function;
 use mathcheck::device::Mode;
-use mathcheck::inputs::{Generator, Indices, Request};
+use mathcheck::inputs::{Generator, Indices, Selection};
 use mathcheck::subject::expression::Expression;
 use mathcheck::subject::{Subject, built_in};
 use mathcheck::tensor::Tensor;
@@ -51,8 +51,8 @@ fn main() -> Result<()> {
     let library = seconds(|| check.run(&()).map(drop))?;
     let mut times = serde_json::json!({ "first": first, "library": library });
 
-    let device = mathcheck::Findings::start(&check, &())?.0;
-    let stream = Request::new(&check, &function)?.plan(device.is_gpu())?.parts.remove(0).stream;
+    let device = mathcheck::device::Device::select(check.device, true)?.device;
+    let stream = Selection::of(&check)?.plan(device.is_gpu())?.parts.remove(0).stream;
     if let Some(first_bits) = stream.sweeps_from() {
         let definition = built_in::define(&function, variant, Mode::Default)?;
         let subject = Expression::compile(&device, &variant.name, definition)?;

@@ -24,7 +24,7 @@ pub mod check {
 impl Check {
     /// Raises every usage error that can be found without running the check.
     pub fn validate(&self) -> Result<()> {
-        run::validate(self)
+        run::resolve(self).map(drop)
     }
 
     /// Runs the check in this process. See [`check::isolate`] for subjects that may crash.

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
+use super::Job;
 use super::files::Recorded;
 use super::inputs::Problem;
-use super::plan::Plan;
 use super::variants::{BuiltIn, Spec};
 use crate::device::Device;
 use crate::error::{Result, cannot_run};
 use crate::findings::Absent;
-use crate::request::Check;
-use crate::subject::{Subject, own};
+use crate::request::Picks;
+use crate::subject::Subject;
 
 pub enum Contender {
     BuiltIn(Box<BuiltIn>),
@@ -32,24 +32,23 @@ impl Contender {
     }
 
     /// Why it sits this problem out.
-    pub fn excuse(&self, check: &Check, problem: &Problem) -> Option<String> {
+    pub fn excuse(&self, picks: &Picks, problem: &Problem) -> Option<String> {
         let subject = self.built_in()?;
-        let is_slow = check.variant.is_empty() && subject.variant.is_too_slow(problem);
+        let is_slow = !picks.are_named() && subject.variant.is_too_slow(problem);
         let slow = || "it is slow at the largest shapes, and runs there only if --variant names it";
         subject.refusal(problem).or_else(|| is_slow.then(|| slow().to_owned()))
     }
 }
 
-impl Plan {
+impl Job {
     /// Builds every subject for `spec`, and lists the variants that cannot run here. One that
     /// `--variant` names and that cannot run every problem is an error.
     pub fn contenders(
         &self,
-        check: &Check,
         spec: &Spec,
         device: &Device,
     ) -> Result<(Vec<Contender>, Vec<Absent>)> {
-        let are_named = !check.variant.is_empty();
+        let are_named = self.picks.are_named();
         let build = |&(variant, mode): &_| {
             let subject = BuiltIn::new(device, spec, variant, mode)?;
             let mut required = self.problems.iter().filter(|_| are_named);
@@ -69,10 +68,11 @@ impl Plan {
             }
         }
         if let Some(files) = &self.files {
-            let recorded = files.recorded(check, &self.problems[0].output_shape())?;
+            let recorded =
+                files.recorded(&self.picks, spec.format, &self.problems[0].output_shape())?;
             contenders.extend(recorded.into_iter().map(Contender::Recorded));
         }
-        let own = own::build(check, &spec.operation.task(spec.format), device)?;
+        let own = self.user_code.build(&spec.operation.task(spec.format), device)?;
         contenders.extend(own.into_iter().map(Contender::Own));
         Ok((contenders, unavailable))
     }

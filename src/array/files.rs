@@ -4,7 +4,8 @@ use super::catalog::Operation;
 use crate::error::{Result, usage};
 use crate::files::{Gathered, Saved, gather, long_axes};
 use crate::findings::Label;
-use crate::request::Check;
+use crate::format::Format;
+use crate::request::{Check, Picks};
 
 use crate::subject::Subject;
 use crate::tensor::{Element, Tensor};
@@ -47,15 +48,15 @@ impl Files {
         Ok(Some(Files { shape, inputs, results }))
     }
 
-    /// The check without the recorded results that its `--variant` names, which run nothing.
-    pub fn running(files: Option<&Files>, check: &Check) -> Check {
+    /// The picks without the recorded results among them, which run nothing.
+    pub fn running(files: Option<&Files>, picks: &Picks) -> Picks {
         let results = files.map_or(&[][..], |files| &files.results);
-        check.without_recorded(results.iter().map(|it| it.name.as_str()))
+        picks.without_recorded(results.iter().map(|it| it.name.as_str()))
     }
 
     /// A subject for each recorded result, or each that `--variant` names. It must have the
     /// output's shape or be flat.
-    pub fn recorded(&self, check: &Check, shape: &[u64]) -> Result<Vec<Recorded>> {
+    pub fn recorded(&self, picks: &Picks, format: Format, shape: &[u64]) -> Result<Vec<Recorded>> {
         let subject = |array: &Saved| {
             let (found, flat) = (long_axes(&array.shape), long_axes(&[shape.iter().product()]));
             if found != long_axes(shape) && found != flat {
@@ -63,10 +64,10 @@ impl Files {
                 return Err(usage!("{array} has shape {found:?}, but the output's is {shape:?}"));
             }
 
-            let bytes = check.dtype.pack(array.results(check.dtype)?);
+            let bytes = format.pack(array.results(format)?);
             Ok(Recorded { label: Label::recorded(&array.name), bytes })
         };
-        let picked = check.picked_columns(self.results.iter().collect(), |it| &it.name);
+        let picked = picks.columns(self.results.iter().collect(), |it| &it.name);
         picked.into_iter().map(subject).collect()
     }
 }

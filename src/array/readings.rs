@@ -1,8 +1,7 @@
 //! A row's score if its subject flushes subnormals, its score if not, and the choice between them.
 
+use crate::findings::Label;
 use crate::findings::array::{Peak, Score};
-use crate::findings::{Fault, Label};
-use crate::request::Check;
 
 #[derive(Debug, Clone)]
 pub struct Readings {
@@ -17,13 +16,11 @@ pub struct Readings {
 impl Readings {
     /// Whether a subject is built to flush or allowed to, or else all its rows show that it does.
     pub fn flushes<'a>(
-        check: &Check,
+        is_allowed: bool,
         label: &Label,
         rows: impl IntoIterator<Item = &'a Readings>,
     ) -> bool {
-        label.mode.flushes()
-            || check.limits.allow.iter().any(|it| it.class == Fault::Flushed)
-            || Self::show_flushing(rows)
+        label.mode.flushes() || is_allowed || Self::show_flushing(rows)
     }
 
     /// A lost term can look like a flush, but then it spoils ordinary results as badly.

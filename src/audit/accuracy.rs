@@ -7,7 +7,7 @@ use crate::array::{Bench, Readings};
 use crate::error::Result;
 use crate::findings::array::{Cost, Output, Row};
 use crate::findings::audit::Outcome;
-use crate::findings::{Label, Repeat};
+use crate::findings::{Fault, Label, Repeat};
 use crate::request::Check;
 use crate::tensor::Tensor;
 
@@ -49,7 +49,8 @@ impl<'a, 'b> Accuracy<'a, 'b> {
         for end in varied.flat_map(|record| &record.ranges[0]) {
             readings.worsen(self.bench.scorer.score(&mut self.reference, end)?);
         }
-        let score = readings.score(Readings::flushes(check, label, [&readings]));
+        let is_allowed = check.limits.allow.iter().any(|it| it.class == Fault::Flushed);
+        let score = readings.score(Readings::flushes(is_allowed, label, [&readings]));
         let (worst, problem) = (score.ulp.map(|peak| peak.output), self.problem);
         let bytes = problem.input_bytes() + problem.output_bytes();
         // Rows are timed once for each shape, and a limit on time asks every row for its own.

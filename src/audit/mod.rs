@@ -37,7 +37,7 @@ use crate::error::{Error, Result};
 use crate::findings::array::{Array, Row};
 use crate::findings::audit::{Audit, Audited};
 use crate::findings::{Absent, Findings, Observer, Results};
-use crate::request::{Check, Probe};
+use crate::request::{Check, Picks, Probe};
 use crate::tensor::Element;
 use crate::threads::joined;
 
@@ -56,7 +56,7 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     if !check.audit.vary.is_empty() {
         return vary::run(check, observer);
     }
-    let (device, mut findings) = Findings::start(check, observer)?;
+    let (device, mut findings) = Findings::start(check, &Picks::of(check), observer)?;
     if device.is_gpu() && plan.chose_shapes {
         plan = Plan::new(check, true)?;
     }
@@ -214,9 +214,9 @@ impl Auditor<'_> {
                 copy_gb_per_s: None,
                 rows: scored,
             }),
-            Goal::Elementwise(_) => {
-                let measured =
-                    elementwise::run(&without_audit(rig.check), &vary::OnlyProgress(observer))?;
+            Goal::Elementwise(job) => {
+                let start = |picks: &Picks| Findings::start(&without_audit(rig.check), picks, &());
+                let measured = elementwise::run(job, &start, &vary::OnlyProgress(observer))?;
                 findings.failed.extend(measured.failed);
                 measured.results
             }

@@ -14,8 +14,8 @@ use crate::{array, elementwise};
 
 /// What the subjects are meant to compute.
 pub enum Goal {
-    Array(Box<array::Plan>),
-    Elementwise(Function),
+    Array(Box<array::Job>),
+    Elementwise(Box<elementwise::Job>),
     /// Nobody has said; the shapes are those of `--out-shape`.
     Unnamed(Vec<Vec<u64>>),
 }
@@ -68,7 +68,7 @@ fn default_shapes(check: &Check, operation: Option<&Operation>, on_gpu: bool) ->
 }
 
 /// The array plan for `operation`, with a dense problem for each shape and kind of data.
-fn array_plan(check: &Check, operation: &'static Operation) -> Result<array::Plan> {
+fn array_plan(check: &Check, operation: &'static Operation) -> Result<array::Job> {
     let mut check = check.clone();
     check.array.layout = vec![Layout::Contiguous];
     if operation.geometry.takes_power() && check.array.p.is_empty() && !check.own.any() {
@@ -79,7 +79,7 @@ fn array_plan(check: &Check, operation: &'static Operation) -> Result<array::Pla
         check.data =
             vec![if check.array.condition.is_some() { "cancelling" } else { "uniform" }.into()];
     }
-    let mut plan = array::Plan::new(&check, operation, false)?;
+    let mut plan = array::Job::of(&check, operation)?;
     if is_default {
         let signed = operation.terms.signed_data();
         let both = |problem: &Problem| {
@@ -122,9 +122,11 @@ fn of_any_function(check: &Check) -> Result<(Goal, Task, Vec<Inputs>)> {
         };
         (Goal::Unnamed(shapes), task)
     } else {
-        let function = elementwise::validate(&without_audit(check))?;
+        let function =
+            Function::resolve_beside(&check.function, check.dtype, &array::catalog::names())?;
+        let job = elementwise::Job::of(&without_audit(check), function.clone())?;
         let task = Task::elementwise(&function);
-        (Goal::Elementwise(function), task)
+        (Goal::Elementwise(Box::new(job)), task)
     };
     let mut origins =
         if check.input.is_empty() { generated(check, &task)? } else { read(check, &task)? };

@@ -3,7 +3,7 @@
 use crate::array::catalog::{FORMATS, find};
 use crate::error::{Result, usage};
 use crate::lists::distinct;
-use crate::request::{Check, ElementwiseOptions, Probe, Setting};
+use crate::request::{Check, ElementwiseOptions, Picks, Probe, Setting};
 
 const MOST_PROCESSES: u64 = 1000;
 
@@ -18,7 +18,7 @@ pub fn refuse_idle_options(check: &Check) -> Result<()> {
         (!is_named && !check.variant.is_empty(), "--variant needs a function to be named"),
         (!is_named && limits.bound_errors(), "a limit on errors needs a function to be named"),
         (
-            !is_named && check.modes().len() > 1 && !own.any_with_modes(),
+            !is_named && Picks::of(check).modes.len() > 1 && !own.any_with_modes(),
             "--ftz and --fast-math have no effect on these subjects",
         ),
         (!is_array && is_for_arrays, "--axis, --accumulator and --p are for array operations"),

@@ -16,7 +16,7 @@ use crate::device::Device;
 use crate::elementwise::Lineup;
 use crate::error::{Result, cannot_run};
 use crate::findings::Absent;
-use crate::request::Check;
+use crate::request::{Check, Picks};
 use crate::subject::{POISONS, Subject, built_in, own};
 use crate::tensor::{Element, Form, Tensor};
 
@@ -79,18 +79,18 @@ impl<'a> Rig<'a> {
         let (check, device) = (self.check, &self.tools.device);
         let (mut subjects, mut unavailable) = (Vec::new(), Vec::new());
         match (&self.plan.goal, self.spec()) {
-            (Goal::Array(plan), Some(spec)) => return plan.contenders(check, &spec, device),
-            (Goal::Elementwise(function), _) => {
-                let lineup = Lineup::new(check, function, device.is_gpu(), &[])?;
+            (Goal::Array(plan), Some(spec)) => return plan.contenders(&spec, device),
+            (Goal::Elementwise(job), _) => {
+                let lineup = Lineup::new(job, device.is_gpu(), &[])?;
                 let compile = |&(variant, mode): &_| {
-                    Ok(Box::new(built_in::compile(device, function, variant, mode)?) as _)
+                    Ok(Box::new(built_in::compile(device, job.function(), variant, mode)?) as _)
                 };
                 subjects = lineup.built_in.par_iter().map(compile).collect::<Result<_>>()?;
                 unavailable = lineup.unavailable;
             }
             _ => {}
         }
-        subjects.extend(own::build(check, &self.plan.task, device)?);
+        subjects.extend(own::UserCode::of(check)?.build(&self.plan.task, device)?);
         Ok((subjects.into_iter().map(Contender::Own).collect(), unavailable))
     }
 
@@ -100,7 +100,7 @@ impl<'a> Rig<'a> {
             return false;
         };
         let is_serial = built_in.variant.is_serial();
-        contender.excuse(self.check, problem).is_some()
+        contender.excuse(&Picks::of(self.check), problem).is_some()
             || (is_serial && self.plan.chose_shapes && problem.elements() > MOST_SERIAL_TERMS)
     }
 

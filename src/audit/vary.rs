@@ -8,10 +8,10 @@ use super::tools::Tools;
 use crate::error::Result;
 use crate::findings::audit::{Audit, Audited, Difference, Outcome, Row, Seen};
 use crate::findings::{Absent, Findings, Observer, Results};
-use crate::request::{Check, Errand, Probe, Setting};
+use crate::request::{Check, Errand, Picks, Probe, Setting};
 
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
-    let (device, mut findings) = Findings::start(check, observer)?;
+    let (device, mut findings) = Findings::start(check, &Picks::of(check), observer)?;
     let (folder, tools, mut whole) = (children::folder()?, Tools::new(&device), Audit::default());
     // A lone setting is compared with how things stand.
     let unchanged = (check.audit.vary.len() == 1).then_some(None);

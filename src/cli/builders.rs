@@ -7,14 +7,14 @@ use std::process::{Command, Stdio};
 
 use rayon::prelude::*;
 
-use crate::catalog::Function;
 use crate::device::nvrtc::Nvrtc;
 use crate::device::{Device, Source};
-use crate::elementwise::{build_ahead, validate};
+use crate::elementwise::{self, Job};
 use crate::error::{Result, usage};
 use crate::findings::Findings;
-use crate::request::Check;
+use crate::request::{Check, Picks};
 use crate::run::together::is_self_contained;
+use crate::run::{self, resolve};
 
 /// Takes an architecture, and a check as JSON.
 pub const SUBCOMMAND: &str = "__build";
@@ -22,8 +22,9 @@ pub const SUBCOMMAND: &str = "__build";
 /// Any error is left for the check itself to raise.
 pub fn prepare(checks: &[&Check], program: &Path) {
     let jobs = checks.iter().filter(|check| is_self_contained(check));
-    let jobs: Vec<_> =
-        jobs.filter_map(|&check| Some((check, Findings::start(check, &()).ok()?.0))).collect();
+    let jobs: Vec<_> = jobs
+        .filter_map(|&check| Some((check, Findings::start(check, &Picks::of(check), &()).ok()?.0)))
+        .collect();
     let (on_gpu, on_cpu): (Vec<_>, Vec<_>) = jobs.iter().partition(|(_, device)| device.is_gpu());
     let is_cold = |(check, device): &&(&Check, Device)| {
         let cached =
@@ -37,8 +38,9 @@ pub fn prepare(checks: &[&Check], program: &Path) {
     });
     // The longest builds start first, so that no core is left alone with one at the end.
     cold.sort_by_cached_key(|(check, _)| {
-        let size = |function: Function| function.variants.len() * function.truth.nodes().len();
-        Reverse(validate(check).map_or(0, size))
+        let size =
+            |job: Box<Job>| job.function().variants.len() * job.function().truth.nodes().len();
+        Reverse(job_of(check).map_or(0, size))
     });
     let threads = rayon::current_num_threads().div_ceil(cold.len().max(1));
     cold.into_iter().par_bridge().for_each(|(check, device)| {
@@ -54,4 +56,19 @@ pub fn serve(architecture: &str, check: &str) -> Result<u8> {
     let check = serde_json::from_str(check).map_err(|cause| usage!("{cause}"))?;
     build_ahead(&check, true, &|source| Ok(Nvrtc::get()?.compile(source, architecture)?.ptx))?;
     Ok(0)
+}
+
+fn job_of(check: &Check) -> Result<Box<Job>> {
+    match resolve(check)? {
+        run::Job::Elementwise(job) => Ok(job),
+        _ => Err(usage!("only an elementwise check is built ahead")),
+    }
+}
+
+fn build_ahead(
+    check: &Check,
+    on_gpu: bool,
+    build: &(dyn Fn(&Source) -> Result<String> + Sync),
+) -> Result<()> {
+    elementwise::build_ahead(&*job_of(check)?, on_gpu, build)
 }

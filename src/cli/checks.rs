@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::output::{Destination, Output, print};
 use super::session::Session;
-use crate::error::{Result, usage};
+use crate::error::Result;
 use crate::gate::Plan;
 use crate::request::Check;
 
@@ -20,10 +20,6 @@ pub struct Export {
 
 impl Export {
     pub fn run(&self) -> Result<u8> {
-        if self.check.audit.audit {
-            return Err(usage!("--audit has no effect on export"));
-        }
-        self.check.audit.refuse_outside_audits()?;
         let paths = crate::run::export(&self.check, &self.out)?;
         print(&paths.iter().map(|path| format!("{}\n", path.display())).collect::<String>())
             .map(|()| 0)

@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Job;
 use super::bench::{Contestant, Producer};
 use super::score::Terms;
 use super::screen::MOST_ROWS;
-use crate::catalog::{Function, Place, Variant};
+use crate::catalog::{Place, Variant};
 use crate::device::{Device, Mode};
 use crate::error::{Result, cannot_run, usage};
 use crate::findings::{Absent, Bound, Label};
 use crate::format::Column;
-use crate::request::{Check, Vendor};
-use crate::subject::{Subject, Task, built_in, own};
+use crate::request::Vendor;
+use crate::subject::{Subject, Task, built_in};
 
 /// The built-in rows of a check on one kind of device.
 pub struct Lineup<'a> {
-    check: &'a Check,
-    function: &'a Function,
+    job: &'a Job,
     on_gpu: bool,
     pub built_in: Vec<(&'a Variant, Mode)>,
     pub unavailable: Vec<Absent>,
@@ -26,28 +26,21 @@ pub struct Lineup<'a> {
 
 impl<'a> Lineup<'a> {
     /// `--variant` may also name one of the `recorded` columns.
-    pub fn new(
-        check: &'a Check,
-        function: &'a Function,
-        on_gpu: bool,
-        recorded: &[&str],
-    ) -> Result<Lineup<'a>> {
+    pub fn new(job: &'a Job, on_gpu: bool, recorded: &[&str]) -> Result<Lineup<'a>> {
+        let (function, picks) = (job.function(), &job.picks);
         let fits =
             |variant: &&Variant| variant.place != if on_gpu { Place::Cpu } else { Place::Gpu };
         let mut names = recorded.to_vec();
-        for variant in function
-            .variants
-            .iter()
-            .filter(|variant| fits(variant) || !on_gpu || !check.variant.is_empty())
+        for variant in
+            function.variants.iter().filter(|variant| fits(variant) || !on_gpu || picks.are_named())
         {
             if !names.contains(&variant.name.as_str()) {
                 names.push(&variant.name);
             }
         }
-        let mut lineup =
-            Lineup { check, function, on_gpu, built_in: Vec::new(), unavailable: Vec::new() };
+        let mut lineup = Lineup { job, on_gpu, built_in: Vec::new(), unavailable: Vec::new() };
         for (position, mode) in
-            check.rows(&names)?.into_iter().filter(|&(position, _)| position >= recorded.len())
+            picks.rows(&names)?.into_iter().filter(|&(position, _)| position >= recorded.len())
         {
             let variant = names[position].to_owned();
             let reason = if on_gpu {
@@ -57,7 +50,7 @@ impl<'a> Lineup<'a> {
             };
             match function.variants.iter().filter(fits).find(|known| known.name == variant) {
                 Some(variant) => lineup.built_in.push((variant, mode)),
-                None if !check.variant.is_empty() => {
+                None if picks.are_named() => {
                     return Err(cannot_run!("{variant} cannot run here: {reason}"));
                 }
                 None if mode == Mode::Default => {
@@ -72,12 +65,17 @@ impl<'a> Lineup<'a> {
     /// CUDA's bounds stand beside its own functions unasked; others are held to one on request.
     pub fn bound(&self, variant: Option<&Variant>, mode: Mode) -> Option<Bound> {
         let unasked = (self.on_gpu && variant.is_some()).then_some(Vendor::Cuda);
-        let vendor = self.check.limits.documented.or(unasked)?;
+        let vendor = self.job.documented.or(unasked)?;
         // OpenCL's relaxed table is for code that is written for it, as well as built for it.
-        let is_relaxed = vendor == Vendor::Opencl && self.check.fast_math && variant.is_none();
+        let is_relaxed = vendor == Vendor::Opencl
+            && self.job.picks.modes.contains(&Mode::FastMath)
+            && variant.is_none();
         let mode = if is_relaxed { Mode::FastMath } else { mode };
-        let usual = || self.function.bound(vendor, None, Mode::Default);
-        self.function.bound(vendor, variant, mode).or_else(|| variant.is_none().then(usual)?)
+        let usual = || self.job.function().bound(vendor, None, Mode::Default);
+        self.job
+            .function()
+            .bound(vendor, variant, mode)
+            .or_else(|| variant.is_none().then(usual)?)
     }
 
     pub fn build(
@@ -95,13 +93,13 @@ impl<'a> Lineup<'a> {
             }
         };
         let compile = |&(variant, mode): &(&'a Variant, Mode)| {
-            let expression = built_in::compile(device, self.function, variant, mode)?;
+            let expression = built_in::compile(device, self.job.function(), variant, mode)?;
             Ok(enter(Arc::new(expression), Some(variant)))
         };
         let mut rows = self.built_in.par_iter().map(compile).collect::<Result<Vec<_>>>()?;
-        let users = own::build(self.check, &Task::elementwise(self.function), device)?;
+        let users = self.job.user_code.build(&Task::elementwise(self.job.function()), device)?;
         rows.extend(users.into_iter().map(|subject| enter(subject.into(), None)));
-        for (name, column) in self.check.picked_columns(recorded, |(name, _)| name) {
+        for (name, column) in self.job.picks.columns(recorded, |(name, _)| name) {
             rows.push(Contestant {
                 label: Label::recorded(&name),
                 producer: Producer::Recorded(column.into()),

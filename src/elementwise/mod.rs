@@ -9,6 +9,7 @@ mod compare;
 mod explain;
 mod flushing;
 mod idle_bounds;
+mod job;
 mod lineup;
 mod mpfr_alone;
 mod quirks;
@@ -22,7 +23,8 @@ mod speed;
 mod sweep;
 mod twins;
 
-pub use ahead::{build_ahead, rescored, validate, yardsticks};
+pub use ahead::{build_ahead, rescored, yardsticks};
+pub use job::Job;
 pub(crate) use lineup::Lineup;
 pub use runner::run;
 

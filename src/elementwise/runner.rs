@@ -1,4 +1,4 @@
-//! One elementwise check, from its options to its findings.
+//! One elementwise check, from its job to its findings.
 
 use std::time::Instant;
 
@@ -12,53 +12,50 @@ use super::search::search;
 use super::speed::Stopwatch;
 use super::sweep::{self, FEW_INPUTS, sweep};
 use super::twins::Twins;
-use super::{causes, idle_bounds, repeat, screen, validate};
+use super::{Job, causes, idle_bounds, repeat, screen};
 use crate::error::{Error, Result};
 use crate::findings::{
-    Absent, Covered, Elementwise, Explained, Findings, Observer, Repeat, Results, Row, Tally,
+    Absent, Covered, Elementwise, Explained, Findings, Observer, Repeat, Results, Row, Start, Tally,
 };
-use crate::inputs::{Part, Plan, Request};
-use crate::request::Check;
+use crate::inputs::{Part, Plan};
 
-pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
-    let function = validate(check)?;
-    let request = Request::new(check, &function)?;
-    let recording = (!check.recorded.is_empty()).then(|| request.plan(false)).transpose()?;
+pub fn run(job: &Job, start: Start, observer: &dyn Observer) -> Result<Findings> {
+    let (function, inputs) = (job.function(), &job.inputs);
+    let recording = inputs.has_recorded_results().then(|| inputs.plan(false)).transpose()?;
     let columns = recording.iter().flat_map(|plan| &plan.recorded).map(|(name, _)| name.as_str());
-    let (device, mut findings) = Findings::start(&check.without_recorded(columns), observer)?;
-    findings.check = check.clone();
-    let mut plan = recording.map_or_else(|| request.plan(device.is_gpu()), Ok)?;
+    let (device, mut findings) = start(&job.picks.without_recorded(columns))?;
+    let mut plan = recording.map_or_else(|| inputs.plan(device.is_gpu()), Ok)?;
     let recorded: Vec<_> = plan.recorded.iter().map(|(name, _)| name.as_str()).collect();
-    let lineup = Lineup::new(check, &function, device.is_gpu(), &recorded)?;
+    let lineup = Lineup::new(job, device.is_gpu(), &recorded)?;
     findings.unavailable.clone_from(&lineup.unavailable);
-    let mut entrants = lineup.build(&device, std::mem::take(&mut plan.recorded))?;
-    if entrants.is_empty() {
+    let mut candidates = lineup.build(&device, std::mem::take(&mut plan.recorded))?;
+    if candidates.is_empty() {
         return Ok(findings);
     }
-    let twins = Twins::among(entrants.iter().map(|row| {
+    let twins = Twins::among(candidates.iter().map(|row| {
         let code = row.expression().map(|it| (&*it.listing, &*it.definition.flags));
         (code, row.terms.bound.as_ref())
     }));
     let streams: Vec<_> = plan.parts.iter().map(|part| &part.stream).collect();
-    let mut bench = Bench::new(&function, &device, twins.distinct(&entrants), &streams)?;
-    let mut results = judge(check, &request, &plan, &mut bench, observer)?;
+    let mut bench = Bench::new(function, &device, twins.distinct(&candidates), &streams)?;
+    let mut results = judge(job, &plan, &mut bench, observer)?;
 
     results.rows = twins.spread(&results.rows).cloned().collect();
-    for ((entrant, row), judged) in
-        entrants.iter_mut().zip(&mut results.rows).zip(twins.spread(&bench.rows))
+    for ((candidate, row), judged) in
+        candidates.iter_mut().zip(&mut results.rows).zip(twins.spread(&bench.rows))
     {
-        (row.label, row.bound) = (entrant.label.clone(), entrant.terms.bound.clone());
+        (row.label, row.bound) = (candidate.label.clone(), candidate.terms.bound.clone());
         row.loses_tiny_results &= !row.label.mode.flushes();
-        entrant.failure.clone_from(&judged.failure);
+        candidate.failure.clone_from(&judged.failure);
     }
-    if !check.elementwise.accuracy_only {
-        causes::add(&bench, &plan.parts, check.seed, &mut entrants, &mut results.rows)?;
+    if job.is_timed {
+        causes::add(&bench, &plan.parts, job.inputs.seed, &mut candidates, &mut results.rows)?;
     }
 
-    findings.failed = entrants.iter().filter_map(Contestant::absence).collect();
-    results.rows = of_sound_rows(results.rows, &entrants);
+    findings.failed = candidates.iter().filter_map(Contestant::absence).collect();
+    results.rows = of_sound_rows(results.rows, &candidates);
     if let Some(Explained { readings, .. }) = &mut results.explained {
-        *readings = of_sound_rows(twins.spread(readings).cloned(), &entrants);
+        *readings = of_sound_rows(twins.spread(readings).cloned(), &candidates);
     }
     if !results.rows.is_empty() {
         findings.results = Results::Elementwise(results);
@@ -68,8 +65,7 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
 
 /// Results with a row for each of the bench's, even those that fail on the way.
 fn judge(
-    check: &Check,
-    request: &Request,
+    job: &Job,
     plan: &Plan,
     bench: &mut Bench,
     observer: &dyn Observer,
@@ -79,24 +75,24 @@ fn judge(
     let source = screen::source(function, &bench.bounds(), bench.device.is_gpu()).filter(|_| many);
     let program = source.map(|source| bench.device.compile(&source)).transpose()?;
 
-    let is_first_shard = check.elementwise.shard.is_none_or(|shard| shard.index == 1);
+    let is_first_shard = job.shard.index == 1;
     let has_own_loop = is_first_shard && bench.rows.iter().any(|row| row.own_loop().is_some());
     // Bit patterns at random would hold few everyday values and no edge.
     let typical =
-        if plan.exhaustive && has_own_loop { &request.generated(FEW_INPUTS) } else { parts };
-    let calls = has_own_loop.then(|| Calls::begin(bench, typical, check.seed)).transpose()?;
-    let spots = if plan.exhaustive { &request.spot_checks() } else { parts };
-    let evidence = flushing::survey(bench, spots, check.seed)?;
+        if plan.exhaustive && has_own_loop { &job.inputs.generated(FEW_INPUTS) } else { parts };
+    let calls = has_own_loop.then(|| Calls::begin(bench, typical, job.inputs.seed)).transpose()?;
+    let spots = if plan.exhaustive { &job.inputs.spot_checks() } else { parts };
+    let evidence = flushing::survey(bench, spots, job.inputs.seed)?;
     for (row, evidence) in bench.rows.iter_mut().zip(&evidence) {
         // One input is too little evidence, so there the mode is believed.
         row.terms.flushes =
-            evidence.flushes() || (request.at.is_some() && row.label.mode.flushes());
+            evidence.flushes() || (job.inputs.only_input().is_some() && row.label.mode.flushes());
     }
 
     let start = Instant::now();
-    let mut swept = sweep(check, bench, parts, program.as_ref(), observer)?;
-    if check.elementwise.search.is_some() && bench.any_left() {
-        search(check, &request.ranges, bench, parts, &mut swept.tallies, start, observer)?;
+    let mut swept = sweep(job, bench, parts, program.as_ref(), observer)?;
+    if job.search.is_some() && bench.any_left() {
+        search(job, bench, parts, &mut swept.tallies, start, observer)?;
         let live = swept.tallies.iter().zip(&bench.rows).filter(|(_, row)| row.failure.is_none());
         let searched = live.map(|(tally, _)| tally.searched).min().unwrap_or(0);
         Covered::add(&mut swept.coverage, "search", searched);
@@ -105,15 +101,15 @@ fn judge(
 
     let rows = bench.rows.iter().zip(swept.tallies).zip(evidence);
     let mut rows: Vec<_> = rows.map(|((row, tally), seen)| untimed(row, tally, seen)).collect();
-    idle_bounds::mark(bench, parts, check.seed, &mut rows)?;
+    idle_bounds::mark(bench, parts, job.inputs.seed, &mut rows)?;
     let explained =
-        request.at.as_ref().map(|input| explain(bench, &parts[0], input)).transpose()?;
-    if bench.rows.iter().any(|row| row.subject().is_some()) && !check.elementwise.accuracy_only {
+        job.inputs.only_input().map(|input| explain(bench, &parts[0], input)).transpose()?;
+    if bench.rows.iter().any(|row| row.subject().is_some()) && job.is_timed {
         let edge = spots.iter().find(|part| part.name == "edge").filter(|_| is_first_shard);
-        examine(check, request, bench, parts, edge, &mut rows)?;
+        examine(job, bench, parts, edge, &mut rows)?;
     }
-    if check.limits.repeatable && bench.any_left() {
-        let again = sweep::digests(check, bench, parts, program.as_ref(), observer)?;
+    if job.is_repeated && bench.any_left() {
+        let again = sweep::digests(job, bench, parts, program.as_ref(), observer)?;
         for (row, again) in rows.iter_mut().zip(again) {
             row.saw_change(again != row.tally.digest);
         }
@@ -165,23 +161,23 @@ fn untimed(row: &Contestant, tally: Tally, evidence: Evidence) -> Row {
 
 /// Adds each subject's quirks, repeatability and speed.
 fn examine(
-    check: &Check,
-    request: &Request,
+    job: &Job,
     bench: &mut Bench,
     parts: &[Part],
     edge: Option<&Part>,
     rows: &mut [Row],
 ) -> Result<()> {
     if let Some(edge) = edge.filter(|_| bench.any_left()) {
-        let found = quirks(bench, &edge.stream, check.seed)?;
+        let found = quirks(bench, &edge.stream, job.inputs.seed)?;
         rows.iter_mut().zip(found).for_each(|(row, quirks)| row.quirks = quirks);
     }
-    if request.at.is_some() {
+    if job.inputs.only_input().is_some() {
         return Ok(());
     }
-    let changed = repeat::changes(bench, parts, check.seed)?;
+    let changed = repeat::changes(bench, parts, job.inputs.seed)?;
     let Bench { function, device, generator, rows: contestants, sample_lengths, .. } = bench;
-    let stopwatch = Stopwatch::new(function, &request.ranges, check.seed, device, generator)?;
+    let stopwatch =
+        Stopwatch::new(function, &job.inputs.ranges, job.inputs.seed, device, generator)?;
     sample_lengths.insert(stopwatch.length());
     for ((contestant, row), changed) in contestants.iter_mut().zip(rows).zip(changed) {
         match contestant.subject().map(|subject| stopwatch.measure(subject)) {

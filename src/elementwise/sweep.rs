@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Job;
 use super::bench::{Batch, Bench};
 use super::record::merged;
 use super::screen::{self, Digester, Screen};
@@ -9,7 +10,6 @@ use crate::device::Program;
 use crate::error::{Error, Result};
 use crate::findings::{Covered, Observer, Tally};
 use crate::inputs::{Indices, Part};
-use crate::request::{Check, Shard};
 
 /// Up to this many inputs, MPFR alone is done before a screen would be built.
 pub const FEW_INPUTS: u64 = 4_096;
@@ -28,26 +28,25 @@ pub struct Swept {
 
 /// `program` is the screen; without one, MPFR scores every input.
 pub fn sweep(
-    check: &Check,
+    job: &Job,
     bench: &mut Bench,
     parts: &[Part],
     program: Option<&Program>,
     observer: &dyn Observer,
 ) -> Result<Swept> {
     let function = bench.function;
-    let budget = check.elementwise.budget.unwrap_or(screen::USUAL_BUDGET);
     let screen = program.map(|program| {
-        Screen::new(function, bench.terms(), &bench.device, program, bench.capacity, budget)
+        Screen::new(function, bench.terms(), &bench.device, program, bench.capacity, job.budget)
     });
     let mut screen = screen.transpose()?;
     let mut swept = Swept { tallies: vec![Tally::default(); bench.rows.len()], ..Swept::default() };
-    let shares = shares(check, parts);
+    let shares = shares(job, parts);
     if let Some(screen) = &mut screen {
         for Share { part, range, offset } in shares.iter().filter(|share| !share.range.is_empty()) {
             let sample = Indices::sample(
                 range.clone(),
                 SELF_CHECKED.div_ceil(parts.len() as u64),
-                check.seed,
+                job.inputs.seed,
             );
             swept.self_checked += sample.count();
             screen.check(
@@ -79,13 +78,13 @@ pub fn sweep(
 
 /// Runs a sweep again without judging it, and gives each row's [`Tally::digest`].
 pub fn digests(
-    check: &Check,
+    job: &Job,
     bench: &mut Bench,
     parts: &[Part],
     program: Option<&Program>,
     observer: &dyn Observer,
 ) -> Result<Vec<u64>> {
-    let (function, shares) = (bench.function, shares(check, parts));
+    let (function, shares) = (bench.function, shares(job, parts));
     if let Some(program) = program {
         let digester = Digester::new(&bench.device, program, bench.rows.len())?;
         each_batch(bench, &shares, bench.capacity, observer, |batch| digester.add(batch))?;
@@ -116,8 +115,8 @@ impl Share<'_> {
     }
 }
 
-fn shares<'a>(check: &Check, parts: &'a [Part]) -> Vec<Share<'a>> {
-    let (shard, mut next) = (check.elementwise.shard.unwrap_or(Shard::WHOLE), 0);
+fn shares<'a>(job: &Job, parts: &'a [Part]) -> Vec<Share<'a>> {
+    let (shard, mut next) = (job.shard, 0);
     let share = |part: &'a Part| {
         let offset = next;
         next += part.stream.count();

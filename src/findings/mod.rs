@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::{Device, DeviceChoice, DeviceInfo};
 use crate::error::Result;
-use crate::request::Check;
+use crate::request::{Check, Picks};
 
 /// Raised whenever the same results can score otherwise than in the release before.
 pub const RULES: u32 = 2;
@@ -67,10 +67,17 @@ pub enum Results {
     Audit(audit::Audit),
 }
 
+/// [`Findings::start`] for a job, which no longer has its check.
+pub type Start<'a> = &'a dyn Fn(&Picks) -> Result<(Device, Findings)>;
+
 impl Findings {
-    /// Opens a check's device, and starts the findings of a run on it.
-    pub fn start(check: &Check, observer: &dyn Observer) -> Result<(Device, Findings)> {
-        let places_subjects = check.runs_built_ins() || check.own.any_on_device();
+    /// Opens a check's device, and starts the findings of a run of these `picks` on it.
+    pub fn start(
+        check: &Check,
+        picks: &Picks,
+        observer: &dyn Observer,
+    ) -> Result<(Device, Findings)> {
+        let places_subjects = picks.has_built_ins() || check.own.any_on_device();
         let only_recorded = !places_subjects && !check.own.any();
         let choice = match check.device {
             DeviceChoice::Auto if only_recorded => DeviceChoice::Cpu,

@@ -20,9 +20,9 @@ macro_rules! stored_as_text {
         }
 
         impl TryFrom<String> for $kind {
-            type Error = $crate::Error;
+            type Error = $crate::error::Error;
 
-            fn try_from(text: String) -> $crate::Result<Self> {
+            fn try_from(text: String) -> $crate::error::Result<Self> {
                 text.parse()
             }
         }
@@ -65,7 +65,7 @@ impl fmt::Display for Value {
 }
 
 impl std::str::FromStr for Value {
-    type Err = crate::Error;
+    type Err = crate::error::Error;
 
     fn from_str(text: &str) -> Result<Self> {
         Format::F64.parse(text).map(Value)

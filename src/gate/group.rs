@@ -1,8 +1,8 @@
 //! The checks that a group such as `all` stands for.
 
-use crate::catalog::{self, Function};
-use crate::elementwise;
+use crate::catalog::{self};
 use crate::error::{Result, usage};
+use crate::inputs::Selection;
 use crate::request::{Check, split_name};
 use crate::run;
 
@@ -23,12 +23,13 @@ pub(super) fn members(group: &Check, functions: &[String]) -> Result<Vec<Check>>
         check.variant.retain(|request| has(function, request));
         if check.variant.is_empty() == group.variant.is_empty() {
             check.elementwise.exhaustive =
-                group.elementwise.exhaustive && run::validate(&check).is_ok();
-            run::validate(&check).map_err(|error| error.within(function))?;
+                group.elementwise.exhaustive && run::resolve(&check).is_ok();
+            run::resolve(&check).map_err(|error| error.within(function))?;
             let mut brief = check.clone();
             brief.elementwise.brief = true;
-            let is_sampled = |it: Function| it.arity as u32 * it.input.width() > 32;
-            check.elementwise.brief |= elementwise::validate(&brief).is_ok_and(is_sampled);
+            let is_sampled =
+                |it: Selection| it.function.arity as u32 * it.function.input.width() > 32;
+            check.elementwise.brief |= Selection::of(&brief).is_ok_and(is_sampled);
             members.push(check);
         }
     }

@@ -44,7 +44,7 @@ impl Plan {
         self.checks.retain_mut(|planned| {
             let mut split = planned.check.clone();
             split.elementwise.shard = Some(shard);
-            if run::validate(&split).is_ok() {
+            if run::resolve(&split).is_ok() {
                 planned.check = split;
                 return true;
             }
@@ -93,7 +93,7 @@ impl Planned {
             in_gate: false,
         };
         let Some(functions) = catalog::group(&check.function, check.dtype) else {
-            return run::validate(check).map(|()| vec![planned(check.clone(), false)]);
+            return run::resolve(check).map(|_| vec![planned(check.clone(), false)]);
         };
         if check.own.any() || !check.recorded.is_empty() {
             let group = &check.function;

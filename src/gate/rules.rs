@@ -4,7 +4,7 @@ use super::{Objection, Score, Status, allowance, score};
 use crate::findings::{Case, Fault, Faults, Findings, Metric, Repeat, UNDECIDED_ADVICE};
 use crate::format::Format;
 use crate::request::{Command, Limits, plain_name};
-use crate::subject::own;
+use crate::subject::own::UserCode;
 use crate::words::{apart_from, counted, short};
 
 /// One way in which a row misses a limit.
@@ -201,6 +201,6 @@ fn too_slow(limits: &Limits, scores: &[Score]) -> Vec<Objection> {
 
 /// The command that runs a subject of the user's that has no row, or else the whole check.
 fn command_of_failed(findings: &Findings, name: &str) -> Command {
-    own::label_named(&findings.check, name)
+    (UserCode::of(&findings.check).unwrap_or_default().labels().find(|it| it.name() == name))
         .map_or_else(|| Command(findings.check.clone()), |label| findings.command_of(&label))
 }

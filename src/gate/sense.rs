@@ -1,10 +1,12 @@
 //! Refuses limits that no kernel can meet, and limits that any kernel meets.
 
 use super::{Score, Status, rules, score};
+use crate::catalog::Function;
 use crate::elementwise;
 use crate::error::{Result, usage};
 use crate::findings::{Findings, Label, Tally};
 use crate::format::{Rounding, power_of_two};
+use crate::inputs::Selection;
 use crate::request::{Check, Command, Limits};
 use crate::{array, audit};
 
@@ -13,7 +15,7 @@ const VACUOUS: &str = "an output of all zeros would pass these limits: tighten t
 pub fn check(check: &Check) -> Result<()> {
     match check.limits.bound_errors() {
         false => Ok(()),
-        true if array::validate(check).is_some() => of_array(check),
+        true if array::catalog::find(&check.function).is_some() => of_array(check),
         true => of_elementwise(&audit::without_audit(check)),
     }
 }
@@ -27,7 +29,7 @@ fn of_elementwise(check: &Check) -> Result<()> {
     if is_plainly_sound(check)? {
         return Ok(());
     }
-    let (tallies, bound) = elementwise::yardsticks(check)?;
+    let (tallies, bound) = elementwise::yardsticks(&Selection::of(check)?, limits.documented)?;
     let [correct, zero] = tallies.map(|tally: Tally| Score {
         bound: bound.as_ref().map(|bound| bound.text.clone()),
         ..Score::new(&Label::default(), Command(check.clone()), check.dtype, tally)
@@ -73,7 +75,7 @@ fn between(check: &Check, yardsticks: &[[Score; 2]]) -> Result<()> {
 fn is_plainly_sound(check: &Check) -> Result<bool> {
     let (limits, options) = (&check.limits, &check.elementwise);
     let least_error_of_zero = all_digits(check) / 2.0;
-    Ok(elementwise::validate(check)?.rounding == Rounding::Nearest
+    Ok(Function::resolve(&check.function, check.dtype)?.rounding == Rounding::Nearest
         && (options.range.is_empty() && options.at.is_empty() && check.data.is_empty())
         && (check.recorded.is_empty() && check.input.is_empty())
         && (limits.max_abs.is_none() && limits.max_rel.is_none())
@@ -108,6 +110,7 @@ fn of_array(check: &Check) -> Result<()> {
 
 /// The largest number of ULP in a result.
 fn all_digits(check: &Check) -> f64 {
-    let format = elementwise::validate(check).map_or(check.dtype, |function| function.output);
+    let format = Function::resolve(&check.function, check.dtype)
+        .map_or(check.dtype, |function| function.output);
     power_of_two(format.precision() as i32)
 }

@@ -1,32 +1,29 @@
 //! Seeded, counter-based generators, corpora and users' files.
 
 mod bands;
-mod conflicts;
 mod corpus;
 mod edge;
 mod landmarks;
-mod plan;
 mod range;
+mod resolve;
+mod selection;
 mod stream;
 
 pub use bands::ordinary;
-pub use plan::{Part, Plan, Request};
 pub use range::{Interval, Ranges};
+pub use selection::{Origin, Part, Plan, Selection};
 pub use stream::{Generator, Indices, Stream};
 
-use crate::catalog::Function;
 use crate::device::{Device, DeviceChoice};
 use crate::error::{Result, usage};
-use crate::request::{Check, Shard};
+use crate::request::Shard;
 
 /// The most inputs that [`collect`] holds in memory.
 const MOST_COLLECTED: u64 = 1 << 28;
 
-/// The inputs that `check` judges on the CPU device, for results to be computed elsewhere.
-pub fn collect(check: &Check) -> Result<Vec<Vec<f64>>> {
-    let function = Function::resolve(&check.function, check.dtype)?;
-    let plan = Request::new(check, &function)?.plan(false)?;
-    let shard = check.elementwise.shard.unwrap_or(Shard::WHOLE);
+/// A shard's inputs on the CPU device, for results to be computed elsewhere.
+pub fn collect(selection: &Selection, shard: Shard) -> Result<Vec<Vec<f64>>> {
+    let (function, plan) = (&selection.function, selection.plan(false)?);
     let count: u64 = plan
         .parts
         .iter()
@@ -38,7 +35,7 @@ pub fn collect(check: &Check) -> Result<Vec<Vec<f64>>> {
             "{count} inputs are too many to export at once (the limit is 2^28); use --shard or --range"
         ));
     }
-    let generator = Generator::new(&Device::open(DeviceChoice::Cpu)?, &function);
+    let generator = Generator::new(&Device::open(DeviceChoice::Cpu)?, function);
     let mut arguments = vec![Vec::new(); function.arity];
     for part in &plan.parts {
         let columns =

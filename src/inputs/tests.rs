@@ -2,11 +2,15 @@ use proptest::prelude::*;
 
 use super::landmarks::{Kind, kind_at};
 use super::*;
+use crate::catalog::Function;
 use crate::format::Format;
+use crate::request::Check;
 use crate::testing::seeded;
 
 fn inputs(arguments: &str) -> Result<Vec<Vec<f64>>> {
-    let columns = collect(&arguments.parse::<Check>()?)?;
+    let check: Check = arguments.parse()?;
+    let columns =
+        collect(&Selection::of(&check)?, check.elementwise.shard.unwrap_or(Shard::WHOLE))?;
     Ok((0..columns[0].len())
         .map(|line| columns.iter().map(|column| column[line]).collect())
         .collect())
@@ -163,8 +167,7 @@ fn what_is_not_in_the_domain_is_refused() {
 fn a_brief_check_has_about_two_to_the_28_inputs() {
     for arguments in ["pow --dtype bf16 --brief", "pow --brief", "exp --brief"] {
         let check: Check = arguments.parse().unwrap();
-        let function = Function::resolve(&check.function, check.dtype).unwrap();
-        let parts = Request::new(&check, &function).unwrap().plan(true).unwrap().parts;
+        let parts = Selection::of(&check).unwrap().plan(true).unwrap().parts;
         let many = parts.iter().filter(|part| !matches!(part.stream, Stream::Listed(_)));
         assert_eq!(many.map(|part| part.stream.count()).sum::<u64>(), 1 << 28, "{arguments}");
     }

@@ -21,7 +21,7 @@ pub use elementwise::{Effort, ElementwiseOptions, Shard};
 pub use fault::Fault;
 pub use limits::{Limits, Vendor};
 pub use own::{ArrayKind, OwnSubjects};
-pub(crate) use rows::{plain_name, split_name};
+pub use rows::{Picks, plain_name, split_name};
 pub(crate) use subject_kind::SubjectKind;
 
 use std::path::{Path, PathBuf};
@@ -131,32 +131,28 @@ impl Check {
         self.limits.any() || self.audit.audit
     }
 
-    /// Whether built-in variants run: the user's own subjects replace them unless some are named.
-    pub fn runs_built_ins(&self) -> bool {
-        !self.variant.is_empty() || (!self.own.any() && self.recorded.is_empty())
-    }
-
     /// The files of data and code that its options name.
     pub fn files(&self) -> Vec<PathBuf> {
-        let header = |name: &PathBuf| self.find_header(name).unwrap_or(name.clone());
+        let header = |name: &PathBuf| find_header(name, &self.include_dir).unwrap_or(name.clone());
         let data = self.input.iter().chain(&self.recorded).cloned();
         let code = self.own.code_files().map(PathBuf::from);
         data.chain(code).chain(self.own.include.iter().map(header)).collect()
     }
 
-    /// Where an `--include` is: from here, or in an `--include-dir`.
-    pub(crate) fn find_header(&self, name: &Path) -> Option<PathBuf> {
-        let places = self.include_dir.iter().map(|folder| folder.join(name));
-        [name.to_owned()].into_iter().chain(places).find(|path| path.is_file())
-    }
-
     /// Keeps a check with no limit from moving to the CPU unasked, as a limit would.
     pub fn stay_on_gpu(&mut self) {
-        if self.device == DeviceChoice::Auto && (self.runs_built_ins() || self.own.any_on_device())
+        if self.device == DeviceChoice::Auto
+            && (Picks::of(self).has_built_ins() || self.own.any_on_device())
         {
             self.device = DeviceChoice::Cuda(0);
         }
     }
+}
+
+/// Where an `--include` is: from here, or in one of the `folders` of `--include-dir`.
+pub fn find_header(name: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
+    let places = folders.iter().map(|folder| folder.join(name));
+    [name.to_owned()].into_iter().chain(places).find(|path| path.is_file())
 }
 
 #[cfg(test)]

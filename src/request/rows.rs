@@ -3,27 +3,57 @@
 use super::Check;
 use crate::device::Mode;
 use crate::error::{Result, usage};
+use crate::lists::distinct;
 
-impl Check {
+/// The built-in variants and recorded columns that a check picks, and the modes that it adds.
+#[derive(Debug, Clone)]
+pub struct Picks {
+    /// The function and its format, for messages.
+    of: String,
+    /// What `--variant` names. If it is empty, none was named.
+    named: Vec<String>,
+    /// Whether the user's own subjects or results replace the variants that are not named.
+    are_replaced: bool,
     /// The default build, and those that `--ftz` and `--fast-math` add.
-    pub fn modes(&self) -> Vec<Mode> {
-        let asked = [true, self.ftz, self.fast_math];
-        Mode::ALL.into_iter().zip(asked).filter_map(|(mode, on)| on.then_some(mode)).collect()
+    pub modes: Vec<Mode>,
+}
+
+impl Picks {
+    pub fn of(check: &Check) -> Picks {
+        let asked = Mode::ALL.into_iter().zip([true, check.ftz, check.fast_math]);
+        Picks {
+            of: format!("{} in {}", check.function, check.dtype),
+            named: check.variant.clone(),
+            are_replaced: check.own.any() || !check.recorded.is_empty(),
+            modes: asked.filter_map(|(mode, on)| on.then_some(mode)).collect(),
+        }
     }
 
-    /// The check without the recorded `columns` that its `--variant` names, which run nothing and so
-    /// need no GPU.
-    pub(crate) fn without_recorded<'a>(&self, columns: impl IntoIterator<Item = &'a str>) -> Check {
+    pub fn are_named(&self) -> bool {
+        !self.named.is_empty()
+    }
+
+    pub fn names(&self, row: &str) -> bool {
+        self.named.iter().any(|named| named == row)
+    }
+
+    /// Whether any built-in variant runs.
+    pub fn has_built_ins(&self) -> bool {
+        self.are_named() || !self.are_replaced
+    }
+
+    /// These picks without the recorded `columns`, which run nothing and so need no GPU.
+    pub fn without_recorded<'a>(&self, columns: impl IntoIterator<Item = &'a str>) -> Picks {
         let mut running = self.clone();
         for column in columns {
-            running.variant.retain(|asked| !names_column(asked, column));
+            running.named.retain(|asked| !names_column(asked, column));
         }
         running
     }
 
-    /// The recorded columns that `--variant` names, or all if it names none.
-    pub(crate) fn picked_columns<T>(&self, mut columns: Vec<T>, name: fn(&T) -> &str) -> Vec<T> {
-        let is_named = |it: &T| self.variant.iter().any(|asked| names_column(asked, name(it)));
+    /// The recorded columns that are named, or all if none is.
+    pub fn columns<T>(&self, mut columns: Vec<T>, name: fn(&T) -> &str) -> Vec<T> {
+        let is_named = |it: &T| self.named.iter().any(|asked| names_column(asked, name(it)));
         if columns.iter().any(is_named) {
             columns.retain(is_named);
         }
@@ -32,25 +62,18 @@ impl Check {
 
     /// The built-in rows to run, as a position among `variants` and a mode.
     pub fn rows(&self, variants: &[&str]) -> Result<Vec<(usize, Mode)>> {
-        if !self.runs_built_ins() {
-            return Ok(Vec::new());
-        }
-        let everything = variants.iter().copied().filter(|_| self.variant.is_empty());
+        let everything =
+            variants.iter().copied().filter(|_| !self.are_named() && !self.are_replaced);
         let mut rows = Vec::new();
-        for request in everything.chain(self.variant.iter().map(String::as_str)) {
+        for request in everything.chain(self.named.iter().map(String::as_str)) {
             let (name, mode) = split_name(request);
-            let modes = mode.map_or_else(|| self.modes(), |mode| vec![mode]);
             let position = variants.iter().position(|&known| known == name).ok_or_else(|| {
-                let (function, known) = (&self.function, variants.join(", "));
-                usage!("{function} in {} has no variant {name:?}; it has {known}", self.dtype)
+                usage!("{} has no variant {name:?}; it has {}", self.of, variants.join(", "))
             })?;
-            for mode in modes {
-                if !rows.contains(&(position, mode)) {
-                    rows.push((position, mode));
-                }
-            }
+            let modes = mode.map_or_else(|| self.modes.clone(), |mode| vec![mode]);
+            rows.extend(modes.into_iter().map(|mode| (position, mode)));
         }
-        Ok(rows)
+        Ok(distinct(rows))
     }
 }
 

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use npyz::WriterBuilder;
 use tempfile::NamedTempFile;
 
+use super::{Job, resolve};
 use crate::array;
-use crate::catalog::Function;
 use crate::error::{Result, cannot_run, usage};
 use crate::format::{Format, Value};
 use crate::inputs::collect;
-use crate::request::Check;
+use crate::request::{Check, Picks};
 use crate::tensor::{ARGUMENTS, Element};
 
 /// Writes the inputs of `check` into `folder`, and gives the files' paths.
@@ -19,23 +19,31 @@ pub fn export(check: &Check, folder: &Path) -> Result<Vec<PathBuf>> {
     if check.own != Default::default()
         || !check.recorded.is_empty()
         || !check.variant.is_empty()
-        || check.modes().len() > 1
+        || Picks::of(check).modes.len() > 1
         || check.limits.any()
     {
         return Err(usage!("export runs nothing, so it takes no kernels, modes or limits"));
     }
     let mut drafts = Drafts::default();
-    if let Some(cases) = array::collect(check) {
-        for (case, tensors) in cases? {
-            for (name, tensor) in ARGUMENTS.iter().zip(tensors) {
-                let path = folder.join(&case).join(format!("{name}.npy"));
-                drafts.add_array(path, tensor.element, &tensor.shape, &tensor.buffer.read()?)?;
+    let job = match resolve(check)? {
+        Job::Audit(_) => return Err(usage!("--audit has no effect on export")),
+        Job::Elementwise(job) => job,
+        Job::Array(job) => {
+            for (case, tensors) in array::collect(&job)? {
+                for (name, tensor) in ARGUMENTS.iter().zip(tensors) {
+                    let path = folder.join(&case).join(format!("{name}.npy"));
+                    drafts.add_array(
+                        path,
+                        tensor.element,
+                        &tensor.shape,
+                        &tensor.buffer.read()?,
+                    )?;
+                }
             }
+            return drafts.keep();
         }
-        return drafts.keep();
-    }
-    let format = Function::resolve(&check.function, check.dtype)?.input;
-    let columns = collect(check)?;
+    };
+    let (format, columns) = (job.function().input, collect(&job.inputs, job.shard)?);
     for (name, column) in ARGUMENTS.iter().zip(&columns) {
         let (path, bytes) =
             (folder.join(format!("{name}.npy")), format.pack(column.iter().copied()));
@@ -104,7 +112,7 @@ impl Drafts {
     }
 }
 
-fn unwritten(path: &Path, cause: io::Error) -> crate::Error {
+fn unwritten(path: &Path, cause: io::Error) -> crate::error::Error {
     cannot_run!("cannot write {}: {cause}", path.display())
 }
 

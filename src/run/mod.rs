@@ -13,11 +13,19 @@ use crate::catalog::Function;
 use crate::error::{Result, usage};
 use crate::findings::{Findings, Observer};
 use crate::isolate::Supervisor;
-use crate::request::{Check, Limits};
+use crate::request::{Check, Limits, Picks};
 use crate::{array, audit, elementwise};
 
+/// A check with its options resolved.
+pub enum Job {
+    Elementwise(Box<elementwise::Job>),
+    Array(Box<array::Job>),
+    /// An audit keeps its check, from which it makes those of its child processes.
+    Audit(Box<Check>),
+}
+
 /// Raises every usage error that can be found without running the check.
-pub fn validate(check: &Check) -> Result<()> {
+pub fn resolve(check: &Check) -> Result<Job> {
     let Limits { repeatable, max_time_ratio, .. } = check.limits;
     if check.elementwise.accuracy_only && (repeatable || max_time_ratio.is_some()) {
         return Err(usage!("--accuracy-only skips what --repeatable and --max-time-ratio judge"));
@@ -25,22 +33,25 @@ pub fn validate(check: &Check) -> Result<()> {
     check.limits.validate()?;
     check.own.validate()?;
     if check.audit.audit {
-        return audit::validate(check);
+        return audit::validate(check).map(|()| Job::Audit(Box::new(check.clone())));
     }
     check.audit.refuse_outside_audits()?;
-    array::validate(check).unwrap_or_else(|| {
+    if let Some(operation) = array::catalog::find(&check.function) {
+        return Ok(Job::Array(Box::new(array::Job::of(check, operation)?)));
+    }
+    let function =
         Function::resolve_beside(&check.function, check.dtype, &array::catalog::names())?;
-        elementwise::validate(check).map(drop)
-    })
+    Ok(Job::Elementwise(Box::new(elementwise::Job::of(check, function)?)))
 }
 
 /// Runs the check in this process.
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
-    if check.audit.audit {
-        return audit::run(check, observer);
+    let start = |picks: &Picks| Findings::start(check, picks, observer);
+    match resolve(check)? {
+        Job::Elementwise(job) => elementwise::run(&job, &start, observer),
+        Job::Array(job) => array::run(*job, &start, observer),
+        Job::Audit(check) => audit::run(&check, observer),
     }
-    check.audit.refuse_outside_audits()?;
-    array::run(check, observer).unwrap_or_else(|| elementwise::run(check, observer))
 }
 
 /// Runs checks so that no subject of the user's can end this process or hang it.

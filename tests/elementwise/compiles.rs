@@ -16,7 +16,9 @@ fn sources(function: &str, dtype: Format, accuracy_only: bool) -> Vec<Source> {
         sources.lock().unwrap().push(source.clone());
         Ok(ptx(source))
     };
-    elementwise::build_ahead(&check, true, &build).unwrap();
+    let function = catalog::Function::resolve(&check.function, check.dtype).unwrap();
+    elementwise::build_ahead(&elementwise::Job::of(&check, function).unwrap(), true, &build)
+        .unwrap();
     sources.into_inner().unwrap()
 }
 

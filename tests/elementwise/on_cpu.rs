@@ -1,8 +1,8 @@
 //! Whole checks on the CPU device, which runs the same screens as a GPU.
 
+use mathcheck::catalog;
 use mathcheck::findings::{Measure, Tally, Vendor};
 use mathcheck::format::Format;
-use mathcheck::{catalog, elementwise};
 
 use crate::{check, run, tally};
 
@@ -156,7 +156,7 @@ fn opencl_has_its_own_bounds_for_relaxed_math() {
 #[test]
 fn documented_bounds_are_those_of_the_vendors_tables() {
     let bound = |name: &str, vendor, variant: usize| {
-        let function = elementwise::validate(&check(name)).unwrap();
+        let function = mathcheck::inputs::Selection::of(&check(name)).unwrap().function;
         let variant = &function.variants[variant];
         function.bound(vendor, Some(variant), mathcheck::device::Mode::Default).unwrap()
     };

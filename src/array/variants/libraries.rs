@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::device::nvcc::Installed;
-use crate::device::nvcc::Nvcc;
+use crate::device::nvcc::{Installed, Nvcc};
 use crate::device::{cache, toolkit};
 use crate::error::{Result, cannot_run};
 

@@ -14,12 +14,13 @@ pub use scanner::{buffered_source, fused_source};
 use std::collections::HashSet;
 use std::time::Instant;
 
+use super::Job;
 use super::bench::Bench;
 use super::score::Target;
 use crate::error::{Result, cannot_run};
 use crate::findings::{Observer, Tally};
-use crate::inputs::{Indices, Part, Ranges, Stream};
-use crate::request::{Check, Effort};
+use crate::inputs::{Indices, Part, Stream};
+use crate::request::Effort;
 use hunt::Hunt;
 
 /// Inputs of each kind that the search starts from.
@@ -28,18 +29,18 @@ const STARTS: u64 = 1 << 17;
 /// Searches each row in turn, and adds what it finds to the row's tally. A time is for all rows,
 /// counted from `start`; a number of inputs is for each.
 pub fn search(
-    check: &Check,
-    ranges: &Ranges,
+    job: &Job,
     bench: &mut Bench,
     parts: &[Part],
     tallies: &mut [Tally],
     start: Instant,
     observer: &dyn Observer,
 ) -> Result<()> {
-    let (function, Some(effort)) = (bench.function, check.elementwise.search) else {
+    let (function, Some(effort)) = (bench.function, job.search) else {
         return Ok(());
     };
-    let starts = starts(check, bench, parts)?;
+    let (ranges, seed) = (&job.inputs.ranges, job.inputs.seed);
+    let starts = starts(seed, bench, parts)?;
     let (mut hunts, searches) = (Vec::new(), bench.rows.len());
     for (finished, (row, tally)) in bench.rows.iter_mut().zip(tallies).enumerate() {
         let mut hunt = Hunt {
@@ -68,7 +69,7 @@ pub fn search(
             share
         };
         if let Some(subject) = row.subject() {
-            row.failure = hunt.run(&bench.device, subject, &starts, check.seed, &progress).err();
+            row.failure = hunt.run(&bench.device, subject, &starts, seed, &progress).err();
         }
         if hunt.refuted > 100 + hunt.stretches / 4 {
             return Err(cannot_run!(
@@ -83,18 +84,18 @@ pub fn search(
 }
 
 /// Samples of every part, interleaved.
-fn starts(check: &Check, bench: &Bench, parts: &[Part]) -> Result<Vec<[f64; 3]>> {
+fn starts(seed: u64, bench: &Bench, parts: &[Part]) -> Result<Vec<[f64; 3]>> {
     use rand::{SeedableRng, seq::SliceRandom};
     let mut starts = Vec::new();
     for part in parts {
         let columns = bench
             .generator
-            .values(&part.stream, &Indices::sample(0..part.stream.count(), STARTS, check.seed))?;
+            .values(&part.stream, &Indices::sample(0..part.stream.count(), STARTS, seed))?;
         starts.extend((0..columns[0].len()).map(|line| {
             [0, 1, 2].map(|argument| columns.get(argument).map_or(0.0, |column| column[line]))
         }));
     }
-    starts.shuffle(&mut rand::rngs::ChaCha8Rng::seed_from_u64(check.seed));
+    starts.shuffle(&mut rand::rngs::ChaCha8Rng::seed_from_u64(seed));
     Ok(starts)
 }
 

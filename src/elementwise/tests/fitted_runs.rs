@@ -34,7 +34,7 @@ fn fitted_runs_change_nothing(device: DeviceChoice, names: &[&str], streams: &[S
             // Which inputs a spent budget leaves undecided differs from run to run.
             trial.check.elementwise.budget = Some(1 << 24);
             let on_gpu = trial.device.is_gpu();
-            let rows = Lineup::new(&trial.check, &trial.function, on_gpu, &[])
+            let rows = Lineup::new(&trial.job(), on_gpu, &[])
                 .unwrap()
                 .build(&trial.device, Vec::new())
                 .unwrap();
@@ -50,7 +50,7 @@ fn fitted_runs_change_nothing(device: DeviceChoice, names: &[&str], streams: &[S
             Bench::new(&trial.function, &trial.device, rows, &streams.iter().collect::<Vec<_>>())
                 .unwrap();
         let [fitted, direct] = programs.map(|program| {
-            sweep(&trial.check, &mut bench, &parts, Some(&program), &())
+            sweep(&trial.job(), &mut bench, &parts, Some(&program), &())
                 .unwrap_or_else(|cause| panic!("{name}: {cause}"))
                 .tallies
         });

@@ -59,7 +59,7 @@ fn a_screen_that_lies_voids_the_run() {
     let program = trial.device.compile(&source).unwrap();
     let mut bench = Bench::new(&trial.function, &trial.device, vec![row], &[&stream]).unwrap();
     let error =
-        sweep(&trial.check, &mut bench, &[Part { name: "given", stream }], Some(&program), &())
+        sweep(&trial.job(), &mut bench, &[Part { name: "given", stream }], Some(&program), &())
             .err()
             .unwrap();
     assert_eq!(error.exit_status(), 3);

@@ -8,12 +8,12 @@ use crate::catalog::Function;
 use crate::device::{Device, DeviceChoice, Mode};
 use crate::elementwise::bench::{Bench, Contestant, Producer};
 use crate::elementwise::score::{Target, Terms};
-use crate::elementwise::screen;
 use crate::elementwise::sweep::sweep;
+use crate::elementwise::{Job, screen};
 use crate::error::Result;
 use crate::findings::{Label, Tally};
 use crate::format::{Column, Format};
-use crate::inputs::{Generator, Indices, Part, Request, Stream};
+use crate::inputs::{Generator, Indices, Part, Stream};
 use crate::request::{Check, Vendor};
 
 pub const FORMULAS: [&str; 39] = [
@@ -80,6 +80,10 @@ impl Trial {
         }
     }
 
+    pub fn job(&self) -> Job {
+        Job::of(&self.check, self.function.clone()).unwrap()
+    }
+
     pub fn want(&self, input: &[f64]) -> f64 {
         Target::new(&self.function, input).map_or(0.0, |target| target.answer.want)
     }
@@ -114,8 +118,9 @@ impl Trial {
             (0..columns[0].len())
                 .map(move |line| columns.iter().map(|column| column[line]).collect::<Vec<_>>())
         };
-        let mut inputs: Vec<_> = Request::new(&self.check, &self.function)
-            .unwrap()
+        let mut inputs: Vec<_> = self
+            .job()
+            .inputs
             .generated(samples)
             .into_iter()
             .flat_map(of_part)
@@ -177,7 +182,7 @@ impl Trial {
             .filter(|_| screened);
         let program = source.map(|source| self.device.compile(&source)).transpose()?;
         let parts = [Part { name: "given", stream: stream.clone() }];
-        Ok(sweep(&self.check, &mut bench, &parts, program.as_ref(), &())?.tallies)
+        Ok(sweep(&self.job(), &mut bench, &parts, program.as_ref(), &())?.tallies)
     }
 
     /// One row is off by a step or two, and the others have faults of every kind. The second

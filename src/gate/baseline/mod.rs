@@ -9,11 +9,10 @@ use std::path::Path;
 
 use super::{Entry, Objection, Plan, Run, Score, Status};
 use crate::device::DeviceChoice;
-use crate::elementwise;
 use crate::error::{Result, usage};
 use crate::findings::{Findings, Results};
 use crate::format::{Format, Value};
-use crate::inputs::Request;
+use crate::inputs::Selection;
 use crate::lists::distinct;
 use crate::request::{Check, Command, Limits};
 use crate::run;
@@ -77,7 +76,7 @@ impl Baseline {
                 .elementwise
                 .also
                 .retain(|input| check.elementwise.also.contains(input) || in_range(check, input));
-            if run::validate(&replaying).is_ok() {
+            if run::resolve(&replaying).is_ok() {
                 *check = replaying;
             }
         }
@@ -250,8 +249,7 @@ fn same_inputs(old: &Findings, new: &Findings) -> bool {
     else {
         return alike;
     };
-    let ranges =
-        |check: &Check| Some(Request::new(check, &elementwise::validate(check).ok()?).ok()?.ranges);
+    let ranges = |check: &Check| Some(Selection::of(check).ok()?.ranges);
     let all_of_one_range =
         before.exhaustive && after.exhaustive && ranges(&old.check) == ranges(&new.check);
     (alike || all_of_one_range) && before.coverage == after.coverage
@@ -277,9 +275,9 @@ fn worst_inputs(findings: &Findings) -> Vec<String> {
 /// Whether an input lies in a check's `--range`, outside which its limits promise nothing.
 fn in_range(check: &Check, input: &str) -> bool {
     let holds = || -> Result<bool> {
-        let function = elementwise::validate(check)?;
+        let Selection { function, ranges, .. } = Selection::of(check)?;
         let input = input.split(',').map(|text| function.input.parse(text));
-        Ok(Request::new(check, &function)?.ranges.hold(&input.collect::<Result<Vec<_>>>()?))
+        Ok(ranges.hold(&input.collect::<Result<Vec<_>>>()?))
     };
     holds().unwrap_or(false)
 }

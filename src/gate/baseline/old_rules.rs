@@ -1,6 +1,7 @@
 //! What a baseline that was scored by other rules can and cannot show.
 
 use super::rows::Pair;
+use crate::catalog::Function;
 use crate::elementwise;
 use crate::findings::{Case, Fault};
 use crate::gate::rules::Miss;
@@ -43,8 +44,9 @@ impl Pair<'_> {
     /// The class and the ULP error that one of the baseline's cases has today, if the rules differ.
     fn rescored(&self, case: &Case) -> Option<(Option<Fault>, f64)> {
         let (old, flushes) = (self.old, self.old.tally.flushed.count > 0);
-        (!self.same_rules && old.input_format.is_some())
-            .then(|| elementwise::rescored(&old.command.0, case, flushes))
+        let format = old.input_format.filter(|_| !self.same_rules)?;
+        let function = Function::resolve(&old.command.0.function, format);
+        Some(function.map_or((None, 0.0), |it| elementwise::rescored(&it, case, flushes)))
     }
 
     /// Today's ULP error of the baseline's worst result, if the old rules made far more of it.

@@ -4,6 +4,7 @@ use super::Measurement;
 use crate::elementwise;
 use crate::findings::{Fault, Findings};
 use crate::gate::{ROOM_TO_VARY, Score, allowance, sense};
+use crate::inputs::Selection;
 use crate::request::{Allowance, Check, Extent, Limits};
 
 /// A limit of more ULP than this, or a larger error ratio, would let many a broken kernel pass.
@@ -53,7 +54,8 @@ impl Measurement<'_> {
         let mut limits = Vec::new();
         // Where terms cancel, an error of many ULP is still a small one.
         if ulp > LOOSE
-            && let Ok(([correct, _], _)) = elementwise::yardsticks(&self.check)
+            && let Ok(inputs) = Selection::of(&self.check)
+            && let Ok(([correct, _], _)) = elementwise::yardsticks(&inputs, None)
         {
             let least = correct.measured.absolute.error;
             let absolute = self.above(least, |score| score.tally.measured.absolute.at_most());

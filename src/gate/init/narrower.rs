@@ -2,11 +2,10 @@
 
 use super::Measurement;
 use super::limits::LOOSE;
-use crate::elementwise;
 use crate::findings::Tally;
 use crate::format::Format;
 use crate::gate::Score;
-use crate::inputs::{Interval, Request};
+use crate::inputs::{Interval, Selection};
 use crate::lists::distinct;
 use crate::request::Check;
 use crate::run;
@@ -37,8 +36,8 @@ impl Measurement<'_> {
     }
 
     fn calm_ranges(&self) -> Option<Vec<(String, Check)>> {
-        let function = elementwise::validate(&self.check).ok()?;
-        let (format, asked) = (function.input, Request::new(&self.check, &function).ok()?.ranges);
+        let Selection { function, ranges: asked, .. } = Selection::of(&self.check).ok()?;
+        let format = function.input;
         let mut boxes: Vec<Vec<Interval>> = Vec::new();
         if function.arity == 1 {
             let stretches = calm_stretches(format, &self.rows[0].tally).into_iter();
@@ -58,7 +57,7 @@ impl Measurement<'_> {
             check.elementwise.range = ranges.iter().map(text).collect();
             check.elementwise.also.clear();
             let place = format!("in {}", check.elementwise.range.join(","));
-            run::validate(&check).is_ok().then_some((place, check))
+            run::resolve(&check).is_ok().then_some((place, check))
         };
         // A file may have no line in the range.
         let is_generated = self.check.recorded.is_empty() && self.check.input.is_empty();

@@ -12,19 +12,41 @@ pub(crate) mod watch;
 
 pub(crate) use kernel::split_list;
 
+use crate::device::{Device, DeviceChoice, Mode};
+use crate::request::{Check, OwnSubjects, Picks, SubjectKind};
+use std::path::PathBuf;
+
 use self::watch::{Broken, Watched};
 use super::{Subject, Task};
-use crate::device::{Device, Mode};
 use crate::error::{Error, Result, usage};
 use crate::findings::Label;
-use crate::request::{Check, SubjectKind, split_name};
 use crate::tensor::ARGUMENTS;
 use crate::threads::joined;
+
+/// The subjects of the user's that a check names, with the options that build them.
+#[derive(Debug, Clone, Default)]
+pub struct UserCode {
+    rows: Vec<UserRow>,
+    pub options: OwnSubjects,
+    include_dirs: Vec<PathBuf>,
+    /// As the user asked for it; Python and OpenCL choose their own place by it.
+    device: DeviceChoice,
+}
+
+#[derive(Debug, Clone)]
+struct UserRow {
+    kind: SubjectKind,
+    /// The option's value, and which use of the option it is.
+    text: String,
+    position: usize,
+    name: String,
+    mode: Mode,
+}
 
 /// One row to build.
 struct Request<'a> {
     kind: SubjectKind,
-    check: &'a Check,
+    code: &'a UserCode,
     task: &'a Task,
     device: &'a Device,
     /// The option's value, and which use of the option it is.
@@ -33,58 +55,62 @@ struct Request<'a> {
     label: Label,
 }
 
-/// Builds every subject of the user's that `check` names, a row each.
-///
-/// A mistake in the request is an error. A subject that cannot be built for any other reason
-/// fails when it is run, so that the other rows are kept.
-pub fn build(check: &Check, task: &Task, device: &Device) -> Result<Vec<Box<dyn Subject>>> {
-    check.own.validate()?;
-    let requests = requests(check, task, device)?;
-    std::thread::scope(|scope| {
-        let builds: Vec<_> = requests.iter().map(|it| scope.spawn(|| build_one(it))).collect();
-        builds.into_iter().map(joined).collect()
-    })
-}
-
-fn requests<'a>(check: &'a Check, task: &'a Task, device: &'a Device) -> Result<Vec<Request<'a>>> {
-    let mut requests = Vec::new();
-    for (kind, position, text) in check.own.each() {
-        let option = kind.option();
-        if text.trim().is_empty() {
-            return Err(usage!("--{option} is empty"));
+impl UserCode {
+    pub fn of(check: &Check) -> Result<UserCode> {
+        let (options, picks) = (&check.own, Picks::of(check));
+        options.validate()?;
+        let mut rows = Vec::new();
+        for (kind, position, text) in options.each() {
+            let option = kind.option();
+            if text.trim().is_empty() {
+                return Err(usage!("--{option} is empty"));
+            }
+            if options.texts(kind)[..position].iter().any(|earlier| earlier == text) {
+                return Err(usage!("--{option} {text:?} is given twice"));
+            }
+            // A row is named by its text, after its option if another row has the same.
+            let is_shared =
+                options.each().filter(|it| it.2 == text).count() > 1 || picks.names(text);
+            let name = if is_shared { format!("{option}:{text}") } else { text.to_owned() };
+            for &mode in if kind.has_modes(text) { &picks.modes[..] } else { &[Mode::Default] } {
+                rows.push(UserRow {
+                    kind,
+                    text: text.to_owned(),
+                    position,
+                    name: name.clone(),
+                    mode,
+                });
+            }
         }
-        if check.own.texts(kind)[..position].iter().any(|earlier| earlier == text) {
-            return Err(usage!("--{option} {text:?} is given twice"));
-        }
-        for mode in if kind.has_modes(text) { check.modes() } else { vec![Mode::Default] } {
-            let label = Label {
-                option: Some((option.to_owned(), text.to_owned())),
-                ..Label::new(&variant_name(check, kind, text), mode, device)
-            };
-            requests.push(Request { kind, check, task, device, text, position, label });
-        }
+        let (options, include_dirs) = (options.clone(), check.include_dir.clone());
+        Ok(UserCode { rows, options, include_dirs, device: check.device })
     }
-    Ok(requests)
-}
 
-/// A subject's text, after its option if another row has the same.
-fn variant_name(check: &Check, kind: SubjectKind, text: &str) -> String {
-    let is_shared = check.own.each().filter(|&(.., other)| other == text).count() > 1
-        || check.variant.iter().any(|variant| variant == text);
-    if is_shared { format!("{}:{text}", kind.option()) } else { text.to_owned() }
-}
+    /// As much of each row's label as is known before it is built.
+    pub fn labels(&self) -> impl Iterator<Item = Label> {
+        self.rows.iter().map(|row| Label {
+            variant: row.name.clone(),
+            mode: row.mode,
+            option: Some((row.kind.option().to_owned(), row.text.clone())),
+            ..Label::default()
+        })
+    }
 
-/// As much of the label of the user's row with this name as is known before it is built.
-pub(crate) fn label_named(check: &Check, name: &str) -> Option<Label> {
-    let (variant, mode) = split_name(name);
-    let (kind, _, text) =
-        check.own.each().find(|(kind, _, text)| variant_name(check, *kind, text) == variant)?;
-    Some(Label {
-        variant: variant.to_owned(),
-        mode: mode.unwrap_or_default(),
-        option: Some((kind.option().to_owned(), text.to_owned())),
-        ..Label::default()
-    })
+    /// Builds a subject for each row.
+    ///
+    /// A mistake in the request is an error. A subject that cannot be built for any other reason
+    /// fails when it is run, so that the other rows are kept.
+    pub fn build(&self, task: &Task, device: &Device) -> Result<Vec<Box<dyn Subject>>> {
+        let requests = self.rows.iter().zip(self.labels()).map(|(row, Label { option, .. })| {
+            let label = Label { option, ..Label::new(&row.name, row.mode, device) };
+            let UserRow { kind, ref text, position, .. } = *row;
+            Request { kind, code: self, task, device, text, position, label }
+        });
+        std::thread::scope(|scope| {
+            let builds: Vec<_> = requests.map(|it| scope.spawn(move || build_one(&it))).collect();
+            builds.into_iter().map(joined).collect()
+        })
+    }
 }
 
 fn build_one(request: &Request) -> Result<Box<dyn Subject>> {

@@ -45,7 +45,7 @@ pub(super) fn program(request: &Request, linked: &str, declarations: &str, call:
     headers.extend(arrays(request).iter().filter_map(|array| cpp_type(array.1, on_gpu).1));
     headers.dedup();
     lines.extend(headers.iter().map(|header| format!("#include <{header}>")));
-    if !on_gpu && !request.check.own.include.is_empty() {
+    if !on_gpu && !request.code.options.include.is_empty() {
         lines.push("#define __device__\n#define __host__\n#define __forceinline__ inline".into());
     }
     lines.push(quoted(declarations));
@@ -78,10 +78,10 @@ fn build_command(request: &Request, linked: &str) -> String {
         false => ("c++ -O2 -march=native".to_owned(), "bug.cpp", mode.host_flags()),
     };
     let mode_flags = mode_flags.iter().filter(|flag| !flag.starts_with("-D"));
-    let folders = request.check.include_dir.iter().map(|folder| format!("-I{}", folder.display()));
+    let folders = request.code.include_dirs.iter().map(|folder| format!("-I{}", folder.display()));
     let mut command = vec![compiler];
     command.extend(mode_flags.map(ToString::to_string).chain(folders));
-    command.extend(request.check.own.flags.iter().cloned().chain([file.into(), linked.into()]));
+    command.extend(request.code.options.flags.iter().cloned().chain([file.into(), linked.into()]));
     command.join(" ").trim_end().replace('\n', " ")
 }
 
@@ -107,7 +107,7 @@ fn make_array((name, element): (&str, Element), on_gpu: bool) -> String {
 /// `#include` for each of the user's headers, as they named them.
 pub(super) fn includes(request: &Request) -> String {
     let line = |file: &std::path::PathBuf| format!("#include \"{}\"\n", file.display());
-    request.check.own.include.iter().map(line).collect()
+    request.code.options.include.iter().map(line).collect()
 }
 
 pub(super) fn of_expression(request: &Request) -> String {

@@ -9,22 +9,23 @@ use crate::device::nvcc::Nvcc;
 use crate::device::nvrtc::{Built, Nvrtc};
 use crate::device::{Device, Program, Source, unbuilt};
 use crate::error::{Error, Result, usage};
+use crate::request::find_header;
 
 impl Request<'_> {
     /// The whole path of each `--include`, found from here or in an `--include-dir`.
     pub(super) fn headers(&self) -> Result<Vec<PathBuf>> {
         let find = |header: &PathBuf| {
-            let found =
-                self.check.find_header(header).and_then(|path| std::path::absolute(path).ok());
+            let found = find_header(header, &self.code.include_dirs)
+                .and_then(|path| std::path::absolute(path).ok());
             found.ok_or_else(|| usage!("--include {}: there is no such file", header.display()))
         };
-        self.check.own.include.iter().map(find).collect()
+        self.code.options.include.iter().map(find).collect()
     }
 
     /// An empty source with the user's mode, flags and folders.
     pub(super) fn empty_source(&self, reads_files: bool) -> Result<Source> {
         let (flags, mut include_dirs) =
-            (self.check.own.flag_words()?, self.check.include_dir.clone());
+            (self.code.options.flag_words()?, self.code.include_dirs.clone());
         // Naming a folder keeps the build out of the cache, which cannot see the user's files.
         if reads_files || !flags.is_empty() {
             include_dirs.push(".".into());

@@ -11,6 +11,10 @@ fn task(arity: usize, elementwise: bool) -> Task {
     Task { function: "f".into(), inputs, output: Format::F32, elementwise }
 }
 
+fn build(check: &Check, task: &Task, device: &Device) -> Result<Vec<Box<dyn Subject>>> {
+    UserCode::of(check)?.build(task, device)
+}
+
 fn cpu() -> Device {
     Device::open(DeviceChoice::Cpu).unwrap()
 }
@@ -26,10 +30,10 @@ pub(super) fn with_request<T>(
     text: &str,
     test: impl FnOnce(&Request) -> T,
 ) -> T {
-    let (check, task, device) = (&check(set), &task(1, true), &cpu());
+    let (code, task, device) = (&UserCode::of(&check(set)).unwrap(), &task(1, true), &cpu());
     test(&Request {
         kind: crate::request::SubjectKind::Expr,
-        check,
+        code,
         task,
         device,
         text,
@@ -110,17 +114,12 @@ fn one_text_in_two_languages_makes_two_named_rows() {
         subject.run(&[tensor(&[1., 2., 3.], &[3])], std::slice::from_ref(&output)).unwrap();
         assert_eq!(output.buffer.read::<f32>().unwrap(), [2., 4., 6.]);
         assert_eq!(subject.label().variant, name);
-        assert_eq!(label_named(&check, name).unwrap().option, subject.label().option);
         assert_eq!(
-            requests(
-                &Check { own: check.own.only(subject.label().option.as_ref()), ..check.clone() },
-                &task(1, true),
-                &cpu()
-            )
-            .unwrap()
-            .len(),
-            1
+            UserCode::of(&check).unwrap().labels().find(|it| it.name() == *name).unwrap().option,
+            subject.label().option
         );
+        let alone = Check { own: check.own.only(subject.label().option.as_ref()), ..check.clone() };
+        assert_eq!(UserCode::of(&alone).unwrap().labels().count(), 1);
     }
 }
 

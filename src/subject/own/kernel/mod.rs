@@ -43,7 +43,7 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     };
     let kernel = program.kernel(&signature.symbol)?;
     let kinds = signature.kinds.iter().copied().chain(std::iter::repeat(Kind::Unknown));
-    let options = request.check.own.launch_of(request.position);
+    let options = request.code.options.launch_of(request.position);
     let launcher = Launcher::new(
         options,
         request.arguments(),

@@ -18,10 +18,10 @@ struct OpenCl {
 }
 
 pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
-    let own = &request.check.own;
+    let own = &request.code.options;
     let evaluate = define(request)?;
     let mut flags = own.flag_words()?;
-    flags.extend(request.check.include_dir.iter().map(|folder| format!("-I{}", folder.display())));
+    flags.extend(request.code.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
     flags.extend(match request.label.mode {
         Mode::Default => None,
         Mode::Ftz => Some("-cl-denorms-are-zero".to_owned()),
@@ -29,7 +29,7 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     });
     let (platform, name) = (own.opencl_platform.as_deref(), own.opencl_device.as_deref());
     // A device that is named outranks --device, which then only says where to judge.
-    let gpu = match request.check.device {
+    let gpu = match request.code.device {
         DeviceChoice::Cuda(_) if platform.or(name).is_none() => Some(true),
         _ => None,
     };

@@ -52,12 +52,12 @@ fn dtype(element: Element) -> &'static str {
 }
 
 pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
-    let (check, task) = (request.check, request.task);
+    let (code, task) = (request.code, request.task);
     let in_file = script_and_name(request.text);
     if in_file.is_some() || request.text.ends_with(".py") {
         existing_file_and_name(request.text)?;
     }
-    let (gpu, needs_gpu) = match check.device {
+    let (gpu, needs_gpu) = match code.device {
         DeviceChoice::Auto => (Some(0), false),
         DeviceChoice::Cuda(ordinal) => (Some(ordinal), true),
         DeviceChoice::Cpu => (None, false),
@@ -70,12 +70,12 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
         "inputs": inputs.collect::<BTreeMap<_, _>>(),
         "output": dtype(Element::Float(task.output)),
         "elementwise": task.elementwise,
-        "array": check.own.array,
+        "array": code.options.array,
         "gpu": gpu,
         "needs_gpu": needs_gpu,
     });
     let (ours, theirs) = transport::shared_file()?;
-    let mut worker = Worker::start(check.own.python.as_deref(), theirs)?;
+    let mut worker = Worker::start(code.options.python.as_deref(), theirs)?;
     let loaded: Loaded = watch::loading(&request.label, || worker.load(load))?;
     let transport = match loaded.gpu.is_some() && request.device.is_gpu() {
         true => Transport::on_gpu(request.device)?,

@@ -5,29 +5,40 @@ use super::files::Files;
 use super::inputs::{Data, Problem};
 use super::variants::{Library, Spec, Variant};
 use super::{edges, sizes};
-use crate::device::Mode;
+use crate::device::{Device, Mode};
 use crate::error::{Result, usage};
 use crate::lists::distinct;
-use crate::request::{Check, DEFAULT_SEED, ElementwiseOptions};
+use crate::request::{Check, DEFAULT_SEED, ElementwiseOptions, Fault, Picks};
+use crate::subject::own::UserCode;
 use crate::tensor::Layout;
 
 const POWERS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
 const MOST_RUNS: u64 = 1_000_000;
 
-pub struct Plan {
+pub struct Job {
     /// Its power is unset; each problem has its own.
     pub spec: Spec,
     /// The built-in rows.
     pub rows: Vec<(&'static Variant, Mode)>,
     /// Those of one power are together, and within them those of one shape and layout.
     pub problems: Vec<Problem>,
+    /// What takes their place on a GPU, where default shapes are larger.
+    problems_on_gpu: Vec<Problem>,
     pub files: Option<Files>,
+    pub picks: Picks,
+    pub user_code: UserCode,
+    /// How many outputs MPFR may compute, and how often each row runs, if the user has said.
+    pub budget: Option<u64>,
+    pub runs: Option<u64>,
+    pub has_limits: bool,
+    pub has_limits_on_error: bool,
+    pub allows_flushing: bool,
 }
 
-impl Plan {
-    /// Default shapes are larger on a GPU.
-    pub fn new(check: &Check, operation: &'static Operation, on_gpu: bool) -> Result<Plan> {
-        refuse_idle_options(check, operation)?;
+impl Job {
+    pub fn of(check: &Check, operation: &'static Operation) -> Result<Job> {
+        let picks = Picks::of(check);
+        refuse_idle_options(check, &picks, operation)?;
         let usual = Spec::new(operation, check.dtype);
         let spec = Spec {
             accumulator: check.array.accumulator.unwrap_or(usual.accumulator),
@@ -40,16 +51,35 @@ impl Plan {
             return Err(usage!("array operations take f64, f32, f16 and bf16, not {format}"));
         }
         let files = Files::read(check, operation)?;
-        let check = &Files::running(files.as_ref(), check);
+        let running = Files::running(files.as_ref(), &picks);
         // More options are idle if `--variant` names only recorded results.
-        refuse_idle_options(check, operation)?;
-        let rows = rows(check, &spec)?;
-        let problems = problems(check, operation, files.as_ref(), on_gpu)?;
-        Ok(Plan { spec, rows, problems, files })
+        refuse_idle_options(check, &running, operation)?;
+        let problems = |on_gpu| problems(check, operation, files.as_ref(), on_gpu);
+        Ok(Job {
+            rows: rows(check, &running, &spec)?,
+            spec,
+            problems: problems(false)?,
+            problems_on_gpu: problems(true)?,
+            files,
+            picks,
+            user_code: UserCode::of(check)?,
+            budget: check.elementwise.budget,
+            runs: check.array.runs,
+            has_limits: check.limits.any(),
+            has_limits_on_error: check.limits.bound_errors(),
+            allows_flushing: check.limits.allow.iter().any(|it| it.class == Fault::Flushed),
+        })
+    }
+
+    pub fn on(mut self, device: &Device) -> Job {
+        if device.is_gpu() {
+            self.problems = std::mem::take(&mut self.problems_on_gpu);
+        }
+        self
     }
 }
 
-fn refuse_idle_options(check: &Check, operation: &Operation) -> Result<()> {
+fn refuse_idle_options(check: &Check, picks: &Picks, operation: &Operation) -> Result<()> {
     let (name, array) = (operation.name(), &check.array);
     let budget = check.elementwise.budget;
     let [given, usual] = [&check.elementwise, &ElementwiseOptions { budget, ..Default::default() }]
@@ -66,7 +96,7 @@ fn refuse_idle_options(check: &Check, operation: &Operation) -> Result<()> {
         || array.large
         || array.condition.is_some()
         || check.seed != DEFAULT_SEED;
-    let runs_any = check.runs_built_ins() || check.own.any();
+    let runs_any = picks.has_built_ins() || check.own.any();
     let refusals = [
         (
             budget.is_some() && operation.truth.is_exact(),
@@ -75,7 +105,7 @@ fn refuse_idle_options(check: &Check, operation: &Operation) -> Result<()> {
         (array.axis.is_some() && operation.variants_along_axis.is_empty(), "it takes no --axis"),
         (!array.p.is_empty() && !operation.geometry.takes_power(), "--p is for minkowski"),
         (
-            array.accumulator.is_some() && !check.runs_built_ins(),
+            array.accumulator.is_some() && !picks.has_built_ins(),
             "--accumulator is for built-in variants; name some with --variant",
         ),
         (
@@ -103,14 +133,14 @@ fn refuse_idle_options(check: &Check, operation: &Operation) -> Result<()> {
         .map_or(Ok(()), |(_, why)| Err(usage!("{name}: {why}")))
 }
 
-fn rows(check: &Check, spec: &Spec) -> Result<Vec<(&'static Variant, Mode)>> {
+fn rows(check: &Check, picks: &Picks, spec: &Spec) -> Result<Vec<(&'static Variant, Mode)>> {
     let variants = spec.operation.variants_in(spec.format, spec.axis.is_some());
     let names: Vec<_> = variants.iter().map(|variant| variant.name).collect();
     let mut rows = Vec::new();
-    for (variant, mode) in check.rows(&names)?.into_iter().map(|(at, mode)| (variants[at], mode)) {
+    for (variant, mode) in picks.rows(&names)?.into_iter().map(|(at, mode)| (variants[at], mode)) {
         if mode == Mode::Default || variant.has_modes() {
             rows.push((variant, mode));
-        } else if check.variant.contains(&format!("{}:{mode}", variant.name)) {
+        } else if picks.names(&format!("{}:{mode}", variant.name)) {
             return Err(usage!("{} has no {mode} build", variant.name));
         }
     }

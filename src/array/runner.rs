@@ -2,56 +2,45 @@
 
 use std::collections::BTreeMap;
 
-use super::catalog::Operation;
 use super::files::Files;
 use super::inputs::{Data, Problem};
 use super::trial::{Effort, Failure, Place, Stage, Trial};
 use super::variants::{Recipe, Spec};
-use super::{Bench, Contender, Plan, Readings, edges};
+use super::{Bench, Contender, Job, Readings, edges};
 use crate::error::Result;
 use crate::findings::array::{Array, Row};
-use crate::findings::{Absent, Findings, Label, Observer, Results};
+use crate::findings::{Absent, Findings, Label, Observer, Results, Start};
 use crate::format::power_of_two;
 use crate::lists::distinct;
-use crate::request::Check;
 use crate::threads::joined;
 
-pub fn run(
-    check: &Check,
-    operation: &'static Operation,
-    observer: &dyn Observer,
-) -> Result<Findings> {
-    let mut plan = Plan::new(check, operation, false)?;
-    let (device, findings) =
-        Findings::start(&Files::running(plan.files.as_ref(), check), observer)?;
-    let findings = Findings { check: check.clone(), ..findings };
-    if device.is_gpu() && plan.files.is_none() {
-        plan = Plan::new(check, operation, true)?;
-    }
-    let temporary = plan.rows.iter().any(|row| row.0.recipe == Recipe::MultiplyThenSum);
-    Bench::require_memory(&device, &plan.problems, temporary)?;
+pub fn run(job: Job, start: Start, observer: &dyn Observer) -> Result<Findings> {
+    let (device, findings) = start(&Files::running(job.files.as_ref(), &job.picks))?;
+    let job = job.on(&device);
+    let Spec { operation, format, .. } = job.spec;
+    let temporary = job.rows.iter().any(|row| row.0.recipe == Recipe::MultiplyThenSum);
+    Bench::require_memory(&device, &job.problems, temporary)?;
     observer.progress("compiling", 0, 1);
-    let build = |power| plan.contenders(check, &Spec { power, ..plan.spec.clone() }, &device);
+    let build = |power| job.contenders(&Spec { power, ..job.spec.clone() }, &device);
     let (bench, first) = std::thread::scope(|scope| {
-        let bench = scope.spawn(|| Bench::new(&device, operation, check.dtype));
-        let first = build(plan.problems[0].power);
+        let bench = scope.spawn(|| Bench::new(&device, operation, format));
+        let first = build(job.problems[0].power);
         (joined(bench), first)
     });
     let (mut first, mut bench) = (Some(first?), bench?);
-    bench.truth.budget = check.elementwise.budget.unwrap_or(bench.truth.budget);
+    bench.truth.budget = job.budget.unwrap_or(bench.truth.budget);
     let results = Array {
         function: operation.name().to_owned(),
-        format: check.dtype,
-        accumulator: plan.spec.accumulator,
+        format,
+        accumulator: job.spec.accumulator,
         libraries: BTreeMap::new(),
         scored_by_mpfr: 0,
         copy_gb_per_s: bench.copy_gb_per_s()?,
         rows: Vec::new(),
         yardsticks: Vec::new(),
     };
-    let mut contest = Contest {
-        check,
-        plan: &plan,
+    let mut runner = Runner {
+        job: &job,
         bench: &bench,
         observer,
         findings,
@@ -59,17 +48,16 @@ pub fn run(
         readings: Vec::new(),
         done: 0,
     };
-    for problems in plan.problems.chunk_by(|a, b| a.power == b.power) {
+    for problems in job.problems.chunk_by(|a, b| a.power == b.power) {
         let (contenders, absent) = first.take().map_or_else(|| build(problems[0].power), Ok)?;
-        absent.into_iter().for_each(|absent| contest.note_absent(absent));
-        contest.judge(&contenders, problems)?;
+        absent.into_iter().for_each(|absent| runner.note_absent(absent));
+        runner.judge(&contenders, problems)?;
     }
-    Ok(contest.findings())
+    Ok(runner.findings())
 }
 
-struct Contest<'a> {
-    check: &'a Check,
-    plan: &'a Plan,
+struct Runner<'a> {
+    job: &'a Job,
     bench: &'a Bench,
     observer: &'a dyn Observer,
     findings: Findings,
@@ -101,13 +89,14 @@ fn consequence(failure: Failure, label: &Label, problem: &Problem) -> (String, S
     }
 }
 
-impl<'a> Contest<'a> {
+impl<'a> Runner<'a> {
     fn findings(&self) -> Findings {
         let mut array = self.results.clone();
         for label in distinct(self.results.rows.iter().map(|row| &row.label)) {
             let rows = array.rows.iter_mut().zip(&self.readings);
             let own: Vec<_> = rows.filter(|(row, _)| row.label == *label).collect();
-            let flushes = Readings::flushes(self.check, label, own.iter().map(|it| it.1));
+            let flushes =
+                Readings::flushes(self.job.allows_flushing, label, own.iter().map(|it| it.1));
             own.into_iter().for_each(|(row, readings)| row.score = readings.score(flushes));
         }
         let results = if array.rows.is_empty() { Results::None } else { Results::Array(array) };
@@ -134,7 +123,7 @@ impl<'a> Contest<'a> {
             standings.iter_mut().filter(|s| **s != Standing::Out).for_each(|s| *s = Standing::In);
             let mut stage = None;
             for (position, problem) in shape.iter().enumerate() {
-                let total = self.plan.problems.len() as u64;
+                let total = self.job.problems.len() as u64;
                 self.observer.progress(problem.operation.name(), self.done, total);
                 let place = match position {
                     _ if problem.is_edge => Place::Aside,
@@ -146,7 +135,7 @@ impl<'a> Contest<'a> {
                     let (rows, mut trial) =
                         self.rows(problem, stage, place, contenders, &mut standings)?;
                     rows.into_iter().for_each(|row| self.keep(row));
-                    if self.check.limits.bound_errors() {
+                    if self.job.has_limits_on_error {
                         self.results.yardsticks.push(trial.yardstick()?);
                     }
                     stage = Some(trial.stage);
@@ -210,7 +199,7 @@ impl<'a> Contest<'a> {
                 stage
             }
             None => {
-                let operands = self.plan.operands(&bench.device, &bench.generator, problem)?;
+                let operands = self.job.operands(&bench.device, &bench.generator, problem)?;
                 Stage::new(bench, problem, operands)?
             }
         };
@@ -232,15 +221,15 @@ impl<'a> Contest<'a> {
         let (mut rows, mut trial) = (Vec::new(), self.trial(problem, stage)?);
         for (contender, standing) in contenders.iter().zip(standings) {
             let label = contender.subject().label();
-            if let Some(reason) = contender.excuse(self.check, problem) {
+            if let Some(reason) = contender.excuse(&self.job.picks, problem) {
                 self.note_absent(Absent { variant: label.variant.clone(), reason });
                 *standing = Standing::OutForShape;
             }
             if *standing != Standing::In {
                 continue;
             }
-            let is_on_trial = contender.built_in().is_none() || self.check.limits.any();
-            let effort = Effort::new(self.check.array.runs, place, is_on_trial);
+            let is_on_trial = contender.built_in().is_none() || self.job.has_limits;
+            let effort = Effort::new(self.job.runs, place, is_on_trial);
             let failure = match trial.row(contender, effort)? {
                 Ok(row) => {
                     rows.push(row);
