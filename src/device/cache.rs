@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 use tempfile::{NamedTempFile, TempPath};
 
+use rustix::fs::Mode;
+
 use super::Source;
 use crate::error::{Result, cannot_run};
 
@@ -49,9 +51,8 @@ pub fn folder() -> Result<PathBuf> {
     let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
     let found = made.and_then(|()| Ok((fs::metadata(&folder)?, fs::metadata(folder.join(".."))?)));
     let (found, above) = found.map_err(|cause| cannot_run!("{}: {cause}", folder.display()))?;
-    // SAFETY: geteuid takes nothing and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    let is_open_to_all = above.mode() & (libc::S_IWOTH | libc::S_ISVTX) == libc::S_IWOTH;
+    let (user, mode) = (rustix::process::geteuid().as_raw(), Mode::from_raw_mode(above.mode()));
+    let is_open_to_all = mode.contains(Mode::WOTH) && !mode.contains(Mode::SVTX);
     let can_be_swapped = is_open_to_all || ![0, user].contains(&above.uid());
     if found.uid() != user || found.mode() & 0o077 != 0 || can_be_swapped {
         return Err(cannot_run!("{} is not private to this user", folder.display()));

@@ -1,5 +1,7 @@
 //! Room for the contents of a large file.
 
+use rustix::mm::{Advice, madvise};
+
 use crate::error::{Result, usage};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -17,7 +19,8 @@ pub(super) fn room_for<T>(count: u64) -> Result<Vec<T>> {
     if pages > 0 {
         // SAFETY: the range lies within the allocation, and the advice changes no contents. Filling
         // small pages one fault at a time takes longer than reading the file.
-        unsafe { libc::madvise(start.add(skipped).cast(), pages * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        let _ =
+            unsafe { madvise(start.add(skipped).cast(), pages * HUGE_PAGE, Advice::LinuxHugepage) };
     }
     Ok(items)
 }

@@ -8,6 +8,8 @@ use std::path::Path;
 use std::process::{self, Command};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process_group};
+
 use super::{Message, Order, SUBCOMMAND};
 use crate::error::{Result, cannot_run, usage};
 use crate::findings::{Findings, Observer};
@@ -110,8 +112,8 @@ impl Child {
 
     fn end(&mut self) -> std::io::Result<process::ExitStatus> {
         if !std::mem::replace(&mut self.ended, true) {
-            // SAFETY: the child has not been waited for, so the group's number is still its own.
-            unsafe { libc::killpg(self.process.id() as libc::pid_t, libc::SIGKILL) };
+            // The child has not been waited for, so the group's number is still its own.
+            let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
         }
         self.process.wait()
     }

@@ -1,9 +1,11 @@
 //! The child process, which runs each check that its parent sends.
 
 use std::io::{BufRead, BufReader, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, OnceLock, mpsc};
+
+use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
 
 use crate::error::cannot_run;
 use crate::findings::{Findings, Observer};
@@ -43,15 +45,11 @@ pub fn serve() -> ! {
 fn take_channel() -> std::io::Result<UnixStream> {
     let channel = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     channel.local_addr()?;
-    let (nothing, no_core) =
-        (std::fs::File::open("/dev/null")?, libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-    // SAFETY: the calls take plain values. A background group may then write to the terminal, and
-    // the crashes that are provoked on purpose leave no core files.
-    unsafe {
-        libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO);
-        libc::signal(libc::SIGTTOU, libc::SIG_IGN);
-        libc::setrlimit(libc::RLIMIT_CORE, &no_core);
-    }
+    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+    // The crashes that are provoked on purpose leave no core files, where that can be asked for.
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    // SAFETY: no handler is installed. A background group may then write to the terminal.
+    unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
     let writer = channel.try_clone()?;
     CHANNEL.get_or_init(|| Mutex::new(writer));
     Ok(channel)
@@ -77,11 +75,10 @@ fn tell(event: Event) {
 
 /// Ends this process and all that it started.
 fn end_group() -> ! {
-    // SAFETY: neither call touches memory. Only a group that this process leads has its number.
-    unsafe {
-        libc::killpg(libc::getpid(), libc::SIGKILL);
-        libc::_exit(3)
-    }
+    // Only a group that this process leads has its number.
+    let _ = kill_process_group(getpid(), Signal::KILL);
+    // SAFETY: _exit takes any status.
+    unsafe { libc::_exit(3) }
 }
 
 struct Forward;

@@ -85,6 +85,18 @@ fn opencl_tells_pow_from_powr_and_takes_the_modes() {
 }
 
 #[test]
+fn a_machine_without_opencl_is_told_what_to_install() {
+    // The loader stops at the first file of that name.
+    let scratch = Scratch::new().with("libOpenCL.so.1", "");
+    let without = |setting: &str| {
+        let binary = env!("CARGO_BIN_EXE_mathcheck");
+        scratch.run(&format!("env {setting} {binary} exp --opencl x --device cpu --at=1")).exits(3)
+    };
+    without("LD_LIBRARY_PATH=.").says("libOpenCL.so.1 was not found; install ocl-icd-libopencl1");
+    without("OCL_ICD_VENDORS=examples").says("OpenCL has no device");
+}
+
+#[test]
 fn an_edited_header_and_the_flags_take_effect() {
     let misrounded = |scratch: &Scratch, flags: &str| {
         let run = scratch.quick(&format!("sqrt --expr 'f(x)' --include f.h {flags}"));

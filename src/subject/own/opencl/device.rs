@@ -1,33 +1,34 @@
 //! Choosing an OpenCL device, and building and running a kernel on it.
 
-use std::ffi::CString;
+use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 
-use super::api::{self, Api, Handle, make, succeed};
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
+use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::memory::{
+    Buffer, CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_READ_WRITE, ClMem,
+};
+use opencl3::program::Program;
+use opencl3::types::{CL_BLOCKING, cl_map_flags};
+
 use super::watch;
-use crate::error::{Result, cannot_run, usage};
+use crate::error::{Error, Result, cannot_run, usage};
 use crate::tensor::Tensor;
 use crate::threads::lock;
 
-const PLATFORM_NAME: u32 = 0x0902;
-const DEVICE_NAME: u32 = 0x102b;
-const DRIVER_VERSION: u32 = 0x102d;
-const GPUS: u64 = 1 << 2;
-const ALL_DEVICES: u64 = 0xffff_ffff;
-const QUEUE_PROFILING: u64 = 1 << 1;
-const BUILD_LOG: u32 = 0x1183;
-const READ_WRITE: u64 = 1;
-const MAP_READ: u64 = 1;
-const MAP_TO_OVERWRITE: u64 = 1 << 2;
-const STARTED: u32 = 0x1282;
-const ENDED: u32 = 0x1283;
-
 /// The most elements in one launch. Every device can allocate as many doubles.
 pub const LONGEST_LAUNCH: u64 = 1 << 24;
+const BUFFER_BYTES: usize = 8 * LONGEST_LAUNCH as usize;
+
+fn failed(doing: &str) -> impl Fn(ClError) -> Error + Copy {
+    move |ClError(status)| cannot_run!("OpenCL error {status} while {doing}")
+}
 
 #[derive(Clone)]
 pub struct Found {
-    handle: Handle,
+    device: Device,
     pub name: String,
     pub platform: String,
     pub driver: String,
@@ -37,7 +38,7 @@ pub struct Found {
 impl Found {
     /// The first GPU whose names hold these, or else the first such device of any kind.
     pub fn choose(platform: Option<&str>, name: Option<&str>, gpu: Option<bool>) -> Result<Found> {
-        let all = Found::all(Api::get()?);
+        let all = Found::all()?;
         let holds = |name: &str, part: Option<&str>| {
             name.to_lowercase().contains(&part.unwrap_or("").to_lowercase())
         };
@@ -61,111 +62,105 @@ impl Found {
         })
     }
 
-    fn all(api: &Api) -> Vec<Found> {
-        let mut all = Vec::new();
-        // SAFETY: the handles are OpenCL's own, and `list` and `text` pass buffers with their sizes.
-        unsafe {
-            for platform in api::list(|room, to, count| (api.platforms)(room, to, count)) {
-                let devices =
-                    |kind| api::list(|room, to, n| (api.devices)(platform, kind, room, to, n));
-                for handle in devices(ALL_DEVICES) {
-                    let info =
-                        |key| api::text(|room, to, n| (api.device_info)(handle, key, room, to, n));
-                    all.push(Found {
-                        handle,
-                        name: info(DEVICE_NAME),
-                        platform: api::text(|room, to, n| {
-                            (api.platform_info)(platform, PLATFORM_NAME, room, to, n)
-                        }),
-                        driver: info(DRIVER_VERSION),
-                        is_gpu: devices(GPUS).contains(&handle),
-                    });
-                }
-            }
+    fn all() -> Result<Vec<Found>> {
+        let platforms = opencl3::platform::get_platforms();
+        if let Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) = platforms {
+            return Err(cannot_run!(
+                "libOpenCL.so.1 was not found; install ocl-icd-libopencl1 and your GPU's OpenCL \
+                 driver, or pocl-opencl-icd for the CPU"
+            ));
         }
-        all
+        let mut all = Vec::new();
+        // Any other error means that there is nothing to list.
+        for platform in platforms.unwrap_or_default() {
+            let devices = |kind| platform.get_devices(kind).unwrap_or_default();
+            all.extend(devices(CL_DEVICE_TYPE_ALL).into_iter().map(Device::new).map(|device| {
+                Found {
+                    device,
+                    name: text(device.name()),
+                    platform: text(platform.name()),
+                    driver: text(device.driver_version()),
+                    is_gpu: devices(CL_DEVICE_TYPE_GPU).contains(&device.id()),
+                }
+            }));
+        }
+        Ok(all)
     }
+}
+
+/// Drivers pad their text with spaces, and may leave anything after its NUL.
+fn text(answer: opencl3::Result<String>) -> String {
+    answer.unwrap_or_default().split('\0').next().unwrap_or_default().trim().to_owned()
 }
 
 /// An open device. It stays open for the process, and all its kernels share its buffers.
 pub struct Queue {
-    api: &'static Api,
-    device: Handle,
-    context: Handle,
-    queue: Handle,
+    context: Context,
+    queue: CommandQueue,
     /// For three arguments and a result.
-    buffers: Mutex<[Handle; 4]>,
+    buffers: Mutex<[Buffer<u8>; 4]>,
 }
 
 pub struct Kernel {
     queue: Arc<Queue>,
-    program: Handle,
-    kernel: Handle,
+    kernel: Mutex<opencl3::kernel::Kernel>,
 }
 
 impl Queue {
     pub fn open(found: &Found) -> Result<Arc<Queue>> {
         static OPEN: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
         let mut open = lock(&OPEN);
-        let (api, device, doing) = (Api::get()?, found.handle, "opening the device");
-        if let Some(queue) = open.iter().find(|queue| queue.device == device) {
+        if let Some(queue) = open.iter().find(|it| it.context.devices() == [found.device.id()]) {
             return Ok(queue.clone());
         }
-        // SAFETY: the handles are OpenCL's own, and each pointer is to a live value.
-        let queue = unsafe {
-            let context = make(doing, |status| (api.context)(0, 1, &device, 0, 0, status))?;
-            let queue =
-                make(doing, |status| (api.queue)(context, device, QUEUE_PROFILING, status))?;
-            let bytes = 8 * LONGEST_LAUNCH as usize;
-            let buffer =
-                || make(doing, |status| (api.buffer)(context, READ_WRITE, bytes, 0, status));
-            let buffers = Mutex::new([buffer()?, buffer()?, buffer()?, buffer()?]);
-            Arc::new(Queue { api, device, context, queue, buffers })
-        };
+        let queue = Arc::new(Queue::new(&found.device).map_err(failed("opening the device"))?);
         open.push(queue.clone());
         Ok(queue)
     }
 
+    fn new(device: &Device) -> opencl3::Result<Queue> {
+        let context = Context::from_device(device)?;
+        let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?;
+        // SAFETY: no host memory is handed over.
+        let buffer =
+            || unsafe { Buffer::create(&context, CL_MEM_READ_WRITE, BUFFER_BYTES, null_mut()) };
+        let buffers = Mutex::new([buffer()?, buffer()?, buffer()?, buffer()?]);
+        Ok(Queue { context, queue, buffers })
+    }
+
     /// Builds the kernel called `mathcheck`, which takes a pointer for each tensor.
     pub fn build(self: Arc<Self>, source: &str, flags: &str) -> Result<Kernel> {
-        let (api, device, doing) = (self.api, self.device, "building");
-        let flags = CString::new(flags).map_err(|_| usage!("a flag holds a NUL byte"))?;
-        // SAFETY: the handles are OpenCL's own, and the text outlives the calls that read it.
-        unsafe {
-            let program = make(doing, |status| {
-                (api.program)(self.context, 1, &source.as_ptr(), &source.len(), status)
-            })?;
-            let status = (api.build)(program, 1, &device, flags.as_ptr(), 0, 0);
-            if status != 0 {
-                let log = api::text(|room, to, n| {
-                    (api.build_info)(program, device, BUILD_LOG, room, to, n)
-                });
-                (api.release_program)(program);
-                return Err(usage!("OpenCL's compiler failed (error {status}):\n{log}"));
-            }
-            let kernel =
-                make(doing, |status| (api.kernel)(program, c"mathcheck".as_ptr(), status))?;
-            Ok(Kernel { queue: self, program, kernel })
+        if flags.contains('\0') {
+            return Err(usage!("a flag holds a NUL byte"));
         }
+        let (context, failed) = (&self.context, failed("building"));
+        let mut program = Program::create_from_source(context, source).map_err(failed)?;
+        if let Err(ClError(status)) = program.build(context.devices(), flags) {
+            let log = text(program.get_build_log(context.default_device()));
+            return Err(usage!("OpenCL's compiler failed (error {status}):\n{log}"));
+        }
+        // OpenCL keeps a program for as long as it has a kernel.
+        let kernel = opencl3::kernel::Kernel::create(&program, "mathcheck").map_err(failed)?;
+        Ok(Kernel { queue: self, kernel: Mutex::new(kernel) })
     }
 
     fn mapped(
         &self,
-        buffer: Handle,
-        access: u64,
+        buffer: &Buffer<u8>,
+        access: cl_map_flags,
         bytes: usize,
         copy: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<()> {
-        assert!(bytes <= 8 * LONGEST_LAUNCH as usize, "a launch is too long");
-        let (api, doing) = (self.api, "copying");
+        assert!(bytes <= BUFFER_BYTES, "a launch is too long");
+        let (queue, failed, mut memory) = (&self.queue, failed("copying"), null_mut());
         // SAFETY: the map waits for earlier work and lies within the buffer, and the slice is not
         // used once it is unmapped.
         unsafe {
-            let memory = make(doing, |status| {
-                (api.map)(self.queue, buffer, 1, access, 0, bytes, 0, 0, 0, status)
-            })?;
-            let copied = copy(std::slice::from_raw_parts_mut(memory, bytes));
-            succeed(doing, (api.unmap)(self.queue, buffer, memory, 0, 0, 0)).and(copied)
+            queue
+                .enqueue_map_buffer(buffer, CL_BLOCKING, access, 0, bytes, &mut memory, &[])
+                .map_err(failed)?;
+            let copied = copy(std::slice::from_raw_parts_mut(memory.cast(), bytes));
+            queue.enqueue_unmap_mem_object(buffer.get(), memory, &[]).map_err(failed).and(copied)
         }
     }
 }
@@ -173,47 +168,28 @@ impl Queue {
 impl Kernel {
     /// Gives the seconds that the kernel itself took.
     pub fn run(&self, inputs: &[Tensor], output: &Tensor) -> Result<f64> {
-        let (queue, api, doing) = (&self.queue, self.queue.api, "running the kernel");
-        let buffers = lock(&queue.buffers);
-        for (input, &buffer) in inputs.iter().zip(&*buffers) {
-            let bytes = input.buffer.bytes();
-            queue
-                .mapped(buffer, MAP_TO_OVERWRITE, bytes, |memory| input.buffer.read_into(memory))?;
+        let (open, failed) = (&self.queue, failed("running the kernel"));
+        let (buffers, kernel) = (lock(&open.buffers), lock(&self.kernel));
+        for (Tensor { buffer: input, .. }, buffer) in inputs.iter().zip(&*buffers) {
+            let access = CL_MAP_WRITE_INVALIDATE_REGION;
+            open.mapped(buffer, access, input.bytes(), |memory| input.read_into(memory))?;
         }
-        let (count, mut event, mut times) = (output.count() as usize, 0, [0; 2]);
+        let count = output.count() as usize;
         // SAFETY: the kernel takes these buffers, each of which has room for `count` elements.
-        unsafe {
+        let launched = unsafe {
             for (position, buffer) in (0..).zip(&buffers[..=inputs.len()]) {
-                let buffer = std::ptr::from_ref(buffer).cast();
-                succeed(
-                    doing,
-                    (api.set_argument)(self.kernel, position, size_of::<Handle>(), buffer),
-                )?;
+                kernel.set_arg(position, &buffer.get()).map_err(failed)?;
             }
-            succeed(
-                doing,
-                (api.launch)(queue.queue, self.kernel, 1, 0, &count, 0, 0, 0, &mut event),
-            )?;
-            let mut status = (api.finish)(queue.queue);
-            for (key, time) in [STARTED, ENDED].into_iter().zip(&mut times) {
-                status = status.min((api.event_time)(event, key, size_of::<u64>(), time, 0));
-            }
-            (api.release_event)(event);
-            succeed(doing, status).map_err(|fault| watch::fatal(format!("faulted ({fault})")))?;
-        }
-        let bytes = output.buffer.bytes();
-        queue
-            .mapped(buffers[inputs.len()], MAP_READ, bytes, |memory| output.buffer.write(memory))?;
-        Ok(times[1].saturating_sub(times[0]) as f64 * 1e-9)
-    }
-}
-
-impl Drop for Kernel {
-    fn drop(&mut self) {
-        // SAFETY: both handles are this value's own, and no launch is still running.
-        unsafe {
-            (self.queue.api.release_kernel)(self.kernel);
-            (self.queue.api.release_program)(self.program);
-        }
+            open.queue.enqueue_nd_range_kernel(kernel.get(), 1, null(), &count, null(), &[])
+        };
+        let event = launched.map_err(failed)?;
+        let nanoseconds = open.queue.finish().and_then(|()| {
+            Ok(event.profiling_command_end()?.saturating_sub(event.profiling_command_start()?))
+        });
+        let nanoseconds =
+            nanoseconds.map_err(|fault| watch::fatal(format!("faulted ({})", failed(fault))))?;
+        let (results, bytes) = (&buffers[inputs.len()], output.buffer.bytes());
+        open.mapped(results, CL_MAP_READ, bytes, |memory| output.buffer.write(memory))?;
+        Ok(nanoseconds as f64 * 1e-9)
     }
 }

@@ -1,6 +1,5 @@
 //! `--opencl`: an OpenCL C expression, on any vendor's device.
 
-mod api;
 mod device;
 
 use self::device::{Found, Kernel, LONGEST_LAUNCH, Queue};

@@ -2,10 +2,10 @@
 //! goes when the processes do.
 
 use std::fs::File;
-use std::os::fd::FromRawFd;
 
 use cudarc::driver::sys;
 use memmap2::MmapMut;
+use rustix::fs::{MemfdFlags, memfd_create};
 use serde_json::json;
 
 use super::worker::Worker;
@@ -33,13 +33,8 @@ fn map(file: &File, bytes: usize) -> Result<MmapMut> {
 
 /// An empty file in memory, and a second handle to it for the worker.
 pub(super) fn shared_file() -> Result<(File, File)> {
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"mathcheck".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(unshared(std::io::Error::last_os_error()));
-    }
-    // SAFETY: the descriptor is new, and nothing else owns it.
-    let file = unsafe { File::from_raw_fd(descriptor) };
+    let made = memfd_create("mathcheck", MemfdFlags::CLOEXEC);
+    let file = File::from(made.map_err(|cause| unshared(cause.into()))?);
     Ok((file.try_clone().map_err(unshared)?, file))
 }
 
