@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 import importlib.util
+import inspect
+import keyword
 import linecache
 import os
 import sys
@@ -60,6 +62,15 @@ def load_function(path: str, name: str) -> tuple[Callable[..., Any], list[str]]:
     return getattr(module, name), [*lines, f"{name} = runpy.run_path({path!r})[{name!r}]"]
 
 
+def takes_keywords(function: Callable[..., Any], names: list[str]) -> bool:
+    """Whether `function` has a parameter of each name."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Some built-in functions have no signature.
+        return False
+    return set(names) <= {it.name for it in parameters if it.kind in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY)}
+
+
 def import_submodules(node: ast.AST, scope: dict[str, Any], imports: list[str]) -> Any:
     """Imports the modules along a dotted name, such as `scipy.special.erf`, and gives its value."""
     if not isinstance(node, ast.Attribute):
@@ -76,6 +87,8 @@ def import_submodules(node: ast.AST, scope: dict[str, Any], imports: list[str]) 
 
 def load_expression(code: str, arguments: list[str]) -> tuple[Callable[..., Any], list[str]]:
     """The expression as a function, and the imports that it needs."""
+    if reserved := [name for name in arguments if keyword.iskeyword(name)]:
+        raise Refusal("usage", f"{reserved[0]} is a keyword of Python; give that input another name")
     linecache.cache["<--py>"] = (len(code), None, code.splitlines(True), "<--py>")
     try:
         tree = ast.parse(code, "<--py>", "eval")

@@ -17,17 +17,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from mathcheck_arrays import LIBRARIES, Numpy
-from mathcheck_loading import AfterImport, Refusal, load_expression, load_function
+from mathcheck_loading import AfterImport, Refusal, load_expression, load_function, takes_keywords
 from mathcheck_memory import Disturbance, GpuMemory, HostMemory
 
 
 @dataclass
-class Task:
+class Computation:
     file: str | None
     code: str  # the expression, or the function's name in `file`
     quoted: str  # the expression as a reproducer may hold it
-    inputs: dict[str, str]  # each argument's dtype
-    output: str
+    inputs: dict[str, str]  # each argument's dtype, in order
+    outputs: dict[str, str]
+    by_name: bool  # whether the user chose the names of the inputs
     elementwise: bool
     array: str | None
     gpu: int | None
@@ -35,7 +36,7 @@ class Task:
 
     def prepare_libraries(self) -> list[str]:
         """Has each library set up as it is imported. The list then grows by the lines that do the same."""
-        wide = not {"float64", "int64"}.isdisjoint([self.output, *self.inputs.values()])
+        wide = not {"float64", "int64"}.isdisjoint([*self.outputs.values(), *self.inputs.values()])
         lines: list[str] = []
 
         def prepare(module: Any) -> None:
@@ -61,7 +62,8 @@ class Task:
         for name, dtype in self.inputs.items():
             values = f'[float.fromhex("{{{name}}}")]' if self.elementwise else f'numpy.load("{{folder}}/{name}.npy")'
             lines.append(f"{name} = {library.spell(values, dtype)}")
-        call = f"{self.code}({', '.join(self.inputs)})" if self.file else self.quoted.strip()
+        arguments = ", ".join(f"{name}={name}" if self.by_name else name for name in self.inputs)
+        call = f"{self.code}({arguments})" if self.file else self.quoted.strip()
         shown = "float(result.item()).hex()" if self.elementwise else "result.tolist()"
         return "\n".join([*lines, f"result = {call}", f"print({shown})"])
 
@@ -74,18 +76,21 @@ class Session:
         self.seconds = 0.0  # of the last undisturbed call
         self.described: list[Any] = []  # results that the next call delivers
 
-    def load(self, **fields: Any) -> dict[str, Any]:
-        task = Task(**fields)
+    def load(self, inputs: list[tuple[str, str]], outputs: list[tuple[str, str]], **fields: Any) -> dict[str, Any]:
+        computation = Computation(inputs=dict(inputs), outputs=dict(outputs), **fields)
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-        setup = task.prepare_libraries()
-        if task.file:
-            self.function, loading = load_function(task.file, task.code)
+        setup = computation.prepare_libraries()
+        if computation.file:
+            self.function, loading = load_function(computation.file, computation.code)
+            computation.by_name = computation.by_name and takes_keywords(self.function, list(computation.inputs))
         else:
-            self.function, loading = load_expression(task.code.strip(), list(task.inputs))
-        library = task.choose_library()
-        self.library, self.gpu = library, task.gpu or 0
+            self.function, loading = load_expression(computation.code.strip(), list(computation.inputs))
+        self.keywords = list(computation.inputs) if computation.by_name else []
+        library = computation.choose_library()
+        self.library, self.gpu = library, computation.gpu or 0
         version = f"{library.name} {sys.modules[library.name].__version__}"
-        return {"gpu": library.gpu, "library": version, "reproducer": task.reproducer(library, setup + loading)}
+        reproducer = computation.reproducer(library, setup + loading)
+        return {"gpu": library.gpu, "library": version, "reproducer": reproducer}
 
     def share_host(self, size: int) -> None:
         self.memory = HostMemory(self.shared_file, size)
@@ -114,8 +119,9 @@ class Session:
         self.library.wake()
         if self.disturbance:
             self.disturbance.launch(self.seconds)
+        named = dict(zip(self.keywords, arrays))
         start = time.perf_counter()
-        returned = self.function(*arrays)
+        returned = self.function(**named) if named else self.function(*arrays)
         self.library.wait(returned)
         if not self.disturbance:
             self.seconds = time.perf_counter() - start

@@ -26,13 +26,13 @@ pub struct Bench {
 impl Bench {
     /// All the code that [`Bench::new`] builds.
     pub fn sources(operation: &Operation, format: Format) -> Vec<Source> {
-        let inspector = Inspector::source(&operation.task(format).inputs, format);
+        let inspector = Inspector::source(&operation.geometry.elements(format), format);
         let tools = vec![Generator::source(format), inspector, Scorer::source(format)];
         [tools, Truth::sources(operation, format)].concat()
     }
 
     pub fn new(device: &Device, operation: &Operation, format: Format) -> Result<Bench> {
-        let inputs = operation.task(format).inputs;
+        let inputs = operation.geometry.elements(format);
         let ((truth, scorer), (generator, inspector)) = rayon::join(
             || {
                 rayon::join(

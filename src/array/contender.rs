@@ -72,7 +72,7 @@ impl Job {
                 files.recorded(&self.picks, spec.format, &self.problems[0].output_shape())?;
             contenders.extend(recorded.into_iter().map(Contender::Recorded));
         }
-        let own = self.user_code.build(&spec.operation.task(spec.format), device)?;
+        let own = self.user_code.build(&spec.operation.computation(spec.format), device)?;
         contenders.extend(own.into_iter().map(Contender::Own));
         Ok((contenders, unavailable))
     }

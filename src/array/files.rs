@@ -29,8 +29,9 @@ impl Files {
         if check.input.is_empty() && check.recorded.is_empty() {
             return Ok(None);
         }
-        let elements = operation.task(check.dtype).inputs;
-        let Gathered { arguments, results } = gather(&check.recorded, &check.input, &elements)?;
+        let elements = operation.geometry.elements(check.dtype);
+        let named = operation.computation(check.dtype).inputs;
+        let Gathered { arguments, results } = gather(&check.recorded, &check.input, &named)?;
         let inputs = arguments.iter().zip(&elements).map(|(array, &element)| array.bytes(element));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
         let (x, y) = (&arguments[0], &arguments[arguments.len().min(2) - 1]);

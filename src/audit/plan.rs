@@ -8,8 +8,7 @@ use crate::catalog::Function;
 use crate::error::{Result, usage};
 use crate::files::{Saved, gather, read_arrays};
 use crate::request::{ArrayOptions, AuditOptions, Check};
-use crate::subject::Task;
-use crate::tensor::{ARGUMENTS, Element, Form, Layout};
+use crate::tensor::{ARGUMENTS, Computation, Element, Form, Layout, Parameter};
 use crate::{array, elementwise};
 
 /// What the subjects are meant to compute.
@@ -22,7 +21,7 @@ pub enum Goal {
 
 pub struct Plan {
     pub goal: Goal,
-    pub task: Task,
+    pub computation: Computation,
     pub cases: Vec<Inputs>,
     /// Whether the user left the shapes to the audit.
     pub chose_shapes: bool,
@@ -39,18 +38,18 @@ impl Plan {
             let shapes = default_shapes(&check, operation, on_gpu);
             check.array.shape = shapes.split(' ').map(str::to_owned).collect();
         }
-        let (goal, task, cases) = match operation {
+        let (goal, computation, cases) = match operation {
             Some(operation) => of_operation(&check, operation)?,
             None => of_any_function(&check)?,
         };
         let is_a_sum = match &goal {
             Goal::Array(plan) => plan.spec.operation.is_one_sum() && plan.spec.axis.is_none(),
-            _ => !task.elementwise,
+            _ => !computation.elementwise,
         };
         if check.audit.explain && !is_a_sum {
             return Err(usage!("--explain is for a sum or dot product of whole vectors"));
         }
-        Ok(Plan { goal, task, cases, chose_shapes })
+        Ok(Plan { goal, computation, cases, chose_shapes })
     }
 }
 
@@ -90,11 +89,14 @@ fn array_plan(check: &Check, operation: &'static Operation) -> Result<array::Job
     Ok(plan)
 }
 
-fn of_operation(check: &Check, operation: &'static Operation) -> Result<(Goal, Task, Vec<Inputs>)> {
+fn of_operation(
+    check: &Check,
+    operation: &'static Operation,
+) -> Result<(Goal, Computation, Vec<Inputs>)> {
     let plan = array_plan(check, operation)?;
     let cases = plan.problems.iter().map(|problem| Inputs::new(Origin::Problem(problem.clone())));
     let cases = cases.collect();
-    Ok((Goal::Array(Box::new(plan)), operation.task(check.dtype), cases))
+    Ok((Goal::Array(Box::new(plan)), operation.computation(check.dtype), cases))
 }
 
 /// Inputs with these shapes are those of `sum`.
@@ -107,33 +109,39 @@ fn sums(check: &Check, n: &[String], shape: &[String]) -> Result<Vec<Problem>> {
     Ok(array_plan(&Check { dtype, seed, data, array, ..Check::new("sum") }, sum)?.problems)
 }
 
-fn of_any_function(check: &Check) -> Result<(Goal, Task, Vec<Inputs>)> {
-    let (goal, task) = if check.function.is_empty() {
+fn of_any_function(check: &Check) -> Result<(Goal, Computation, Vec<Inputs>)> {
+    let (goal, computation) = if check.function.is_empty() {
         let shape = |text: &String| {
             let problems = sums(&Check::new(""), &[], std::slice::from_ref(text));
             Ok(problems.map_err(|cause| cause.within("--out-shape"))?.swap_remove(0).shape)
         };
         let shapes = check.audit.out_shape.iter().map(shape).collect::<Result<_>>()?;
-        let task = Task {
+        let computation = Computation {
             function: "the audited function".to_owned(),
-            inputs: vec![Element::Float(check.dtype); arity(check)?],
-            output: check.dtype,
+            inputs: Parameter::inputs(vec![Element::Float(check.dtype); arity(check)?]),
+            outputs: Parameter::outputs(vec![
+                Element::Float(check.dtype);
+                check.audit.out_shape.len().max(1)
+            ]),
             elementwise: check.own.any_is(|kind| kind.is_scalar()),
         };
-        (Goal::Unnamed(shapes), task)
+        (Goal::Unnamed(shapes), computation)
     } else {
         let function =
             Function::resolve_beside(&check.function, check.dtype, &array::catalog::names())?;
         let job = elementwise::Job::of(&without_audit(check), function.clone())?;
-        let task = Task::elementwise(&function);
-        (Goal::Elementwise(Box::new(job)), task)
+        let computation = function.computation();
+        (Goal::Elementwise(Box::new(job)), computation)
     };
-    let mut origins =
-        if check.input.is_empty() { generated(check, &task)? } else { read(check, &task)? };
-    if task.elementwise {
+    let mut origins = if check.input.is_empty() {
+        generated(check, &computation)?
+    } else {
+        read(check, &computation)?
+    };
+    if computation.elementwise {
         origins.iter_mut().try_for_each(Origin::flatten)?;
     }
-    Ok((goal, task, origins.into_iter().map(Inputs::new).collect()))
+    Ok((goal, computation, origins.into_iter().map(Inputs::new).collect()))
 }
 
 /// As many inputs as the user's code names, or as there are shapes or arrays in files.
@@ -150,8 +158,8 @@ fn arity(check: &Check) -> Result<usize> {
     }
 }
 
-fn generated(check: &Check, task: &Task) -> Result<Vec<Origin>> {
-    let arity = task.inputs.len();
+fn generated(check: &Check, computation: &Computation) -> Result<Vec<Origin>> {
+    let arity = computation.inputs.len();
     let (apart, shared): (Vec<_>, Vec<_>) =
         check.array.shape.iter().cloned().partition(|shapes| shapes.contains(':'));
     let mut origins = Vec::new();
@@ -173,20 +181,20 @@ fn generated(check: &Check, task: &Task) -> Result<Vec<Origin>> {
     Ok(origins)
 }
 
-fn read(check: &Check, task: &Task) -> Result<Vec<Origin>> {
+fn read(check: &Check, computation: &Computation) -> Result<Vec<Origin>> {
     let array = ArrayOptions { runs: None, ..check.array.clone() };
     if array.any() || !check.data.is_empty() {
         return Err(usage!(
             "the inputs come from files, so --n, --shape and --data have no effect"
         ));
     }
-    let arguments = gather(&check.recorded, &check.input, &task.inputs)?.arguments;
-    let load = |(array, &element): (&Saved, &Element)| {
+    let arguments = gather(&check.recorded, &check.input, &computation.inputs)?.arguments;
+    let load = |(array, &Parameter { element, .. }): (&Saved, &Parameter)| {
         let shape = if array.shape.is_empty() { vec![1] } else { array.shape.clone() };
         Ok(((element, shape), array.bytes(element)?))
     };
     let arrays: Result<Vec<(Form, Vec<u8>)>> =
-        arguments.iter().zip(&task.inputs).map(load).collect();
+        arguments.iter().zip(&computation.inputs).map(load).collect();
     Ok(vec![Origin::Files(arrays?)])
 }
 

@@ -18,7 +18,7 @@ use crate::error::{Result, cannot_run};
 use crate::findings::Absent;
 use crate::request::{Check, Picks};
 use crate::subject::{POISONS, Subject, built_in, own};
-use crate::tensor::{Element, Form, Tensor};
+use crate::tensor::{Form, Tensor};
 
 /// No difference in this many runs puts the chance of one below 1% a run.
 const RUNS: u32 = 300;
@@ -90,7 +90,7 @@ impl<'a> Rig<'a> {
             }
             _ => {}
         }
-        subjects.extend(own::UserCode::of(check)?.build(&self.plan.task, device)?);
+        subjects.extend(own::UserCode::of(check)?.build(&self.plan.computation, device)?);
         Ok((subjects.into_iter().map(Contender::Own).collect(), unavailable))
     }
 
@@ -111,10 +111,11 @@ impl<'a> Rig<'a> {
         inputs: &Inputs,
         tensors: &[Tensor],
     ) -> Result<Vec<Form>> {
-        let (element, like_x) = (Element::Float(self.plan.task.output), tensors[0].shape.clone());
+        let (element, like_x) =
+            (self.plan.computation.outputs[0].element, tensors[0].shape.clone());
         let shapes = match (&self.plan.goal, inputs.problem()) {
             (_, Some(problem)) => vec![problem.output_shape()],
-            (Goal::Unnamed(shapes), _) if !self.plan.task.elementwise => {
+            (Goal::Unnamed(shapes), _) if !self.plan.computation.elementwise => {
                 match subject.outputs(tensors)? {
                     Some(forms) => return Ok(forms),
                     None if shapes.is_empty() => vec![like_x],

@@ -187,7 +187,7 @@ impl Entrant {
         let magnitudes = tensors.iter().map(magnitudes).collect::<Result<Vec<_>>>()?;
         // A function of the user's may refuse such inputs.
         let scales = rig.call(self.contender.subject(), &magnitudes, &forms(first));
-        let terms = if rig.plan.task.elementwise { 1 } else { tensors[0].count() };
+        let terms = if rig.plan.computation.elementwise { 1 } else { tensors[0].count() };
         let tolerance = |(result, scale): (&Tensor, &Tensor)| {
             let Element::Float(format) = result.element else { return Ok(0.0) };
             let [result, scale] = [result, scale].map(|it| rig.tools.measure(it, it));

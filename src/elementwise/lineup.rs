@@ -14,7 +14,7 @@ use crate::error::{Result, cannot_run, usage};
 use crate::findings::{Absent, Bound, Label};
 use crate::format::Column;
 use crate::request::Vendor;
-use crate::subject::{Subject, Task, built_in};
+use crate::subject::{Subject, built_in};
 
 /// The built-in rows of a check on one kind of device.
 pub struct Lineup<'a> {
@@ -97,7 +97,7 @@ impl<'a> Lineup<'a> {
             Ok(enter(Arc::new(expression), Some(variant)))
         };
         let mut rows = self.built_in.par_iter().map(compile).collect::<Result<Vec<_>>>()?;
-        let users = self.job.user_code.build(&Task::elementwise(self.job.function()), device)?;
+        let users = self.job.user_code.build(&self.job.function().computation(), device)?;
         rows.extend(users.into_iter().map(|subject| enter(subject.into(), None)));
         for (name, column) in self.job.picks.columns(recorded, |(name, _)| name) {
             rows.push(Contestant {

@@ -7,7 +7,7 @@ use super::numbered;
 use super::saved::{Saved, read_arrays};
 use crate::error::{Result, usage};
 use crate::format::{Format, Value};
-use crate::tensor::{ARGUMENTS, Element};
+use crate::tensor::{ARGUMENTS, Parameter};
 
 pub struct Gathered {
     /// One for each argument, in order.
@@ -16,15 +16,14 @@ pub struct Gathered {
     pub results: Vec<Saved>,
 }
 
-/// Reads the files of `--recorded` and `--input`. Arrays called `x`, `y` and `z` are arguments
+/// Reads the files of `--recorded` and `--input`. Arrays named as in `inputs` are arguments
 /// wherever they are; without such names, the arrays of `--input` are taken in order.
 pub fn gather(
     recorded: &[impl AsRef<Path>],
     input: &[impl AsRef<Path>],
-    elements: &[Element],
+    inputs: &[Parameter],
 ) -> Result<Gathered> {
-    let arity = elements.len();
-    let names = &ARGUMENTS[..arity];
+    let (arity, names) = (inputs.len(), &names_of(inputs));
     let (mut given, mut saved) = (read_all(input)?, read_all(recorded)?);
     numbered::settle(&mut given, &mut saved)?;
     let (mut arguments, unnamed): (Vec<_>, Vec<_>) =
@@ -36,7 +35,7 @@ pub fn gather(
     }
     let (beside, results): (Vec<_>, Vec<_>) =
         saved.into_iter().partition(|array| position(array, names).is_some());
-    let arguments = one_of_each(arguments.into_iter().chain(beside), elements, &results)?;
+    let arguments = one_of_each(arguments.into_iter().chain(beside), inputs, &results)?;
     if !recorded.is_empty() && results.is_empty() {
         return Err(usage!("--recorded holds only the arguments; add a column of results"));
     }
@@ -68,8 +67,14 @@ fn stem(array: &Saved) -> String {
     array.file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+fn names_of(inputs: &[Parameter]) -> Vec<&str> {
+    inputs.iter().map(|input| input.name.as_str()).collect()
+}
+
+/// Case matters only where it tells two names apart.
 fn position(array: &Saved, names: &[&str]) -> Option<usize> {
-    names.iter().position(|name| name.eq_ignore_ascii_case(&array.name))
+    let exact = names.iter().position(|&name| name == array.name);
+    exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(&array.name)))
 }
 
 /// Whether no other array of the two lists comes from the same file.
@@ -103,14 +108,14 @@ fn in_order(mut arrays: Vec<Saved>, names: &[&str]) -> Result<Vec<Saved>> {
 /// Several files may hold the same argument, if they agree on it.
 fn one_of_each(
     arrays: impl Iterator<Item = Saved>,
-    elements: &[Element],
+    inputs: &[Parameter],
     others: &[Saved],
 ) -> Result<Vec<Saved>> {
-    let names = &ARGUMENTS[..elements.len()];
+    let names = &names_of(inputs);
     let mut found: Vec<Option<Saved>> = names.iter().map(|_| None).collect();
     for array in arrays {
         let Some(at) = position(&array, names) else { continue };
-        let format = if let Element::Float(format) = elements[at] { format } else { Format::F64 };
+        let format = inputs[at].element.format().unwrap_or(Format::F64);
         let read = |array: &Saved| -> Result<Vec<Value>> {
             Ok(array.exact_values(format)?.into_iter().map(Value).collect())
         };

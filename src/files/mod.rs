@@ -19,7 +19,7 @@ use std::path::Path;
 
 use crate::error::{Result, usage};
 use crate::format::{Column, Format};
-use crate::tensor::Element;
+use crate::tensor::{Element, Parameter};
 
 /// Elementwise inputs from a file, and any results recorded beside them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -38,7 +38,7 @@ pub fn read_recording(
     (input_format, output_format): (Format, Format),
 ) -> Result<Recording> {
     let Gathered { arguments, results } =
-        gather(recorded, input, &vec![Element::Float(input_format); arity])?;
+        gather(recorded, input, &Parameter::inputs(vec![Element::Float(input_format); arity]))?;
     let all: Vec<_> = arguments.iter().chain(&results).collect();
     let most_axes = all.iter().max_by_key(|array| long_axes(&array.shape).len());
     for (array, model) in all.iter().zip(most_axes.into_iter().cycle()) {

@@ -49,10 +49,18 @@ impl Label {
 
     /// The lines that call the user's subject at this input.
     pub fn reproducer_at(&self, input: &[Value]) -> Option<String> {
-        let put = |text: String, (name, value): (&&str, &Value)| {
+        self.reproducer_with(ARGUMENTS.into_iter().zip(input.iter().copied()))
+    }
+
+    /// The same for inputs with these names.
+    pub(crate) fn reproducer_with<'a>(
+        &self,
+        input: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Option<String> {
+        let put = |text: String, (name, value): (&str, Value)| {
             text.replace(&format!("{{{name}}}"), &value.to_string())
         };
-        Some(ARGUMENTS.iter().zip(input).fold(self.reproducer.clone()?, put))
+        Some(input.into_iter().fold(self.reproducer.clone()?, put))
     }
 
     pub fn is_recorded(&self) -> bool {

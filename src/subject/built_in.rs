@@ -1,16 +1,15 @@
 //! The catalog's variants of an elementwise function, as subjects.
 
-use super::Task;
 use super::expression::Expression;
 use crate::catalog::{Function, Variant};
 use crate::device::{Device, Mode, Source};
 use crate::error::Result;
-use crate::tensor::{ARGUMENTS, Element};
+use crate::tensor::{Computation, Element};
 
-impl Task {
-    pub fn elementwise(function: &Function) -> Task {
-        let inputs = vec![Element::Float(function.input); function.arity];
-        Task { function: function.name.clone(), inputs, output: function.output, elementwise: true }
+impl Function {
+    pub fn computation(&self) -> Computation {
+        let inputs = vec![Element::Float(self.input); self.arity];
+        Computation { elementwise: true, ..Computation::new(&self.name, inputs, self.output) }
     }
 }
 
@@ -25,14 +24,18 @@ pub(crate) fn compile(
 
 /// The source that defines `variant`, for [`Expression::compile`].
 pub fn define(function: &Function, variant: &Variant, mode: Mode) -> Result<Source> {
-    let task = Task::elementwise(function);
+    let computation = function.computation();
     let prelude = Source { mode, ..Source::default() }.include("variants.cuh");
     if !variant.via_f32 {
-        return Expression::define(&task, prelude, &variant.code);
+        return Expression::define(&computation, prelude, &variant.code);
     }
-    let names = &ARGUMENTS[..function.arity];
+    let names = computation.input_names();
     let parameters: Vec<_> = names.iter().map(|name| format!("float {name}")).collect();
     let widened =
         format!("INLINE float in_f32({}) {{ return {}; }}", parameters.join(", "), variant.code);
-    Expression::define(&task, prelude.line(widened), &format!("in_f32({})", names.join(", ")))
+    Expression::define(
+        &computation,
+        prelude.line(widened),
+        &format!("in_f32({})", names.join(", ")),
+    )
 }

@@ -2,11 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Subject, Task};
+use super::Subject;
 use crate::device::{Device, Kernel, Launch, Program, Source};
 use crate::error::{Result, usage};
 use crate::findings::Label;
-use crate::tensor::{ARGUMENTS, Tensor};
+use crate::tensor::{ARGUMENTS, Computation, Tensor};
 
 /// Items that the kernels move at once, and so what an output buffer of a sweep is padded to.
 pub const PACK: u64 = 4;
@@ -42,21 +42,24 @@ pub struct Expression {
 }
 
 impl Expression {
-    /// Defines `evaluate` as `expression`, over `x`, `y` and `z`. `prelude` gives the mode and
+    /// Defines `evaluate` as `expression`, over the inputs. `prelude` gives the mode and
     /// flags, and any text that the expression needs before it.
-    pub fn define(task: &Task, prelude: Source, expression: &str) -> Result<Source> {
-        let input = task.scalar_input()?;
+    pub fn define(computation: &Computation, prelude: Source, expression: &str) -> Result<Source> {
+        let (input, output) = computation.scalar_formats()?;
         let source = Source { text: String::new(), contract: true, ..prelude.clone() }
             .define(&format!("USES_{input}"), 1)
-            .define(&format!("USES_{}", task.output), 1)
-            .define("ARITY", task.inputs.len())
+            .define(&format!("USES_{output}"), 1)
+            .define("ARITY", computation.inputs.len())
             .include("scalars.cuh")
             .line(format_args!("typedef scalar_{input} Input;"))
-            .line(format_args!("typedef scalar_{} Output;", task.output))
+            .line(format_args!("typedef scalar_{output} Output;"))
             .line(prelude.text);
-        let parameters = ARGUMENTS.iter().enumerate().map(|(position, name)| {
-            if position < task.inputs.len() { format!("Input {name}") } else { "Input".into() }
-        });
+        // The loops always pass three arguments, and those past the inputs have no name.
+        let parameters =
+            (0..ARGUMENTS.len()).map(|position| match computation.inputs.get(position) {
+                Some(input) => format!("Input {}", input.name),
+                None => "Input".into(),
+            });
         let parameters = parameters.collect::<Vec<_>>().join(", ");
         Ok(source.line(format_args!(
             "INLINE Output evaluate({parameters}) {{ return Output(\n{expression}\n); }}"

@@ -4,10 +4,9 @@ pub mod built_in;
 pub mod expression;
 pub mod own;
 
-use crate::error::{Result, usage};
+use crate::error::Result;
 use crate::findings::Label;
-use crate::format::Format;
-use crate::tensor::{Element, Form, Tensor};
+use crate::tensor::{Form, Tensor};
 
 pub trait Subject: Send + Sync {
     /// Names the subject's row.
@@ -35,7 +34,7 @@ pub trait Subject: Send + Sync {
     }
 
     /// Does `work`, which launches the subject's [`Subject::expression`], so that a hang or a
-    /// fault in it is laid at this subject's door.
+    /// fault in it is reported against this subject.
     fn watched(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         work()
     }
@@ -44,28 +43,6 @@ pub trait Subject: Send + Sync {
     /// subject writes every output, makes its own sweep inputs and can be timed in registers.
     fn expression(&self) -> Option<&expression::Expression> {
         None
-    }
-}
-
-/// What a subject must be built to compute.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Task {
-    /// The catalog name or formula.
-    pub function: String,
-    /// The element type of each input, which users call `x`, `y` and `z`.
-    pub inputs: Vec<Element>,
-    pub output: Format,
-    /// Whether all tensors have one length, and output `i` depends on inputs `i` alone.
-    pub elementwise: bool,
-}
-
-impl Task {
-    /// The format of the arguments of an expression that computes it.
-    pub(crate) fn scalar_input(&self) -> Result<Format> {
-        match self.inputs.first() {
-            Some(&Element::Float(format)) if self.elementwise => Ok(format),
-            _ => Err(usage!("{} is not elementwise, so no expression computes it", self.function)),
-        }
     }
 }
 

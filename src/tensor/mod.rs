@@ -1,6 +1,9 @@
 //! A typed view of device memory.
 
+mod computation;
 pub mod guard;
+
+pub use computation::{Computation, Parameter};
 
 use std::fmt;
 use std::ops::Range;
@@ -11,6 +14,7 @@ use crate::device::{Buffer, Device};
 use crate::error::Result;
 use crate::format::Format;
 
+/// The type of a tensor's elements. Code that needs a float asks for [`Element::format`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Element {
@@ -22,6 +26,18 @@ pub enum Element {
 impl Element {
     pub fn all() -> impl Iterator<Item = Element> {
         Format::ALL.map(Element::Float).into_iter().chain([Element::Index])
+    }
+
+    /// As options and `mathcheck.h` spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Element::Float(format) => format.name(),
+            Element::Index => "i64",
+        }
+    }
+
+    pub fn format(self) -> Option<Format> {
+        if let Element::Float(format) = self { Some(format) } else { None }
     }
 
     pub fn bytes(self) -> usize {
@@ -103,5 +119,5 @@ impl fmt::Display for Layout {
     }
 }
 
-/// The names of a function's arguments.
+/// The arguments of an elementwise function or a formula, and the default names of inputs.
 pub const ARGUMENTS: [&str; 3] = ["x", "y", "z"];

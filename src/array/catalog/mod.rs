@@ -12,7 +12,7 @@ use super::variants::Variant;
 use crate::catalog::Listing;
 use crate::format::Format;
 use crate::lists::distinct;
-use crate::subject::Task;
+use crate::tensor::Computation;
 
 pub const FORMATS: [Format; 4] = [Format::F64, Format::F32, Format::F16, Format::Bf16];
 
@@ -73,8 +73,7 @@ impl Operation {
         self.geometry.reduces_all() && matches!(self.terms, Terms::Values | Terms::Products)
     }
 
-    pub fn task(&self, format: Format) -> Task {
-        let inputs = self.geometry.elements(format);
-        Task { function: self.name().to_owned(), inputs, output: format, elementwise: false }
+    pub fn computation(&self, format: Format) -> Computation {
+        Computation::new(self.name(), self.geometry.elements(format), format)
     }
 }

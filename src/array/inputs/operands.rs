@@ -21,7 +21,7 @@ impl Operands {
     /// Inputs that hold only NaN.
     pub(super) fn allocate(device: &Device, problem: &Problem) -> Result<Operands> {
         let mut operands = Operands { tensors: Vec::new(), allocations: Vec::new() };
-        let elements = problem.operation.task(problem.format).inputs;
+        let elements = problem.operation.geometry.elements(problem.format);
         for (operand, ((shape, _), element)) in
             problem.inputs().into_iter().zip(elements).enumerate()
         {

@@ -51,7 +51,7 @@ fn summed(operation: &Operation, format: Format) -> Vec<Vec<Element>> {
         Kind::Moments => vec![floats(1), floats(2)],
         Kind::Norm | Kind::Bfgs => vec![floats(2)],
         Kind::Minkowski | Kind::Softmax | Kind::LogSoftmax => Vec::new(),
-        _ => vec![operation.task(format).inputs],
+        _ => vec![operation.geometry.elements(format)],
     }
 }
 
@@ -66,7 +66,7 @@ impl Screen {
             Kind::Softmax | Kind::LogSoftmax => Some("SCREEN_SOFTMAX"),
             _ => None,
         };
-        let usual = prelude(&operation.task(format).inputs, format, format);
+        let usual = prelude(&operation.geometry.elements(format), format, format);
         let bounded = bounded.map(|name| usual.define(name, 1).include("array/truth/screens.cuh"));
         let sums = summed(operation, format);
         sums.iter().map(|inputs| Sums::source(inputs, format)).chain(bounded).collect()

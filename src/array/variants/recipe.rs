@@ -35,7 +35,7 @@ const SEPARATE_MOMENTS: [Reducer; 4] =
 impl Variant {
     /// Its translation units: for nvcc if it calls a library, and else for the device.
     pub fn sources(&self, spec: &Spec, mode: Mode) -> Vec<Source> {
-        let inputs = spec.operation.task(spec.format).inputs;
+        let inputs = spec.operation.geometry.elements(spec.format);
         let over = |inputs| Source { mode, ..prelude(inputs, spec.format, spec.accumulator) };
         let kernel = |file: &str, source: Source| source.include(&format!("array/{file}.cuh"));
         let (usual, kind) = (over(&inputs), spec.operation.truth);
@@ -153,7 +153,7 @@ impl Parts<'_> {
 
     fn exact(self) -> Result<Passes> {
         let (kind, format) = (self.spec.operation.truth, self.spec.format);
-        let inputs = self.spec.operation.task(format).inputs;
+        let inputs = self.spec.operation.geometry.elements(format);
         let mut sums = Sums::new(&self.device, &self.programs[0], &inputs, format)?;
         sums.launch = self.spec.launch;
         let scratch = Scratch::default();

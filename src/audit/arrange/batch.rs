@@ -15,7 +15,7 @@ const COPIES: u64 = 3;
 
 impl Arranger<'_> {
     pub(super) fn batches(&self) -> Result<Vec<Way>> {
-        let (x, elementwise) = (&self.tensors[0], self.rig.plan.task.elementwise);
+        let (x, elementwise) = (&self.tensors[0], self.rig.plan.computation.elementwise);
         let (rows, is_matrix) = (x.shape[0], x.shape.len() > 1);
         let has_rows = match self.inputs.problem() {
             Some(problem) => match (problem.geometry(), problem.axis) {

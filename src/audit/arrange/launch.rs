@@ -44,8 +44,8 @@ impl Arranger<'_> {
             let mut check = alone.clone();
             check.own.block = vec![format!("max(({block})/{factor},1)")];
             check.own.grid.iter_mut().for_each(|grid| *grid = format!("{factor}*({grid})"));
-            let built =
-                own::UserCode::of(&check)?.build(&self.rig.plan.task, &self.rig.tools.device)?;
+            let built = own::UserCode::of(&check)?
+                .build(&self.rig.plan.computation, &self.rig.tools.device)?;
             let rebuilt = built.into_iter().find(|subject| subject.label().mode == label.mode);
             let rebuilt = rebuilt.ok_or_else(|| cannot_run!("it could not be built again"))?;
             let how = format!("with {factor} times the blocks, of 1/{factor} the threads");

@@ -18,7 +18,7 @@ use crate::findings::audit::Seen;
 use crate::request::Probe;
 use crate::subject::Subject;
 use crate::tensor::guard::Placing;
-use crate::tensor::{ARGUMENTS, Layout, Tensor};
+use crate::tensor::{Layout, Tensor};
 use crate::words::counted;
 
 /// In elements. Between them they break every width of vector load.
@@ -112,7 +112,7 @@ impl Arranger<'_> {
     }
 
     fn layouts(&self) -> Result<Vec<Way>> {
-        if self.rig.plan.task.elementwise {
+        if self.rig.plan.computation.elementwise {
             return Err(usage!("elementwise subjects are given dense arrays"));
         }
         let (built_in, problem) = (self.contender.built_in(), self.inputs.problem());
@@ -128,7 +128,7 @@ impl Arranger<'_> {
                 Some(Placing { layout: Layout::Strided, shift: 0 })
             })?);
         }
-        for (matrix, name) in ARGUMENTS.iter().enumerate().take(self.tensors.len()) {
+        for (matrix, name) in self.rig.plan.computation.input_names().into_iter().enumerate() {
             let may =
                 built_in.and(problem).is_none_or(|it| it.geometry().transposed_input() == matrix);
             if self.tensors[matrix].shape.len() == 2 && may && takes(Layout::Transposed) {

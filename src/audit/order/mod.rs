@@ -54,7 +54,7 @@ pub fn find(rig: &Rig, entrant: &Entrant) -> Result<Tree> {
     let prober = Prober {
         subject: entrant.contender.subject(),
         format,
-        inputs: rig.plan.task.inputs.iter().map(ones).collect::<Result<_>>()?,
+        inputs: rig.plan.computation.inputs.iter().map(ones).collect::<Result<_>>()?,
         outputs: Outputs::new(device, &first.outputs, 0)?,
         unit: if format == Format::F16 { format.min_subnormal() } else { 1.0 },
         huge: power_of_two(format.emax() - 1),

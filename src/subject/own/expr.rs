@@ -28,7 +28,8 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
 
 pub(super) fn define(request: &Request) -> Result<Source> {
     let headers = request.headers()?;
-    let parameters = request.arguments().iter().map(|name| format!("mathcheck_input {name}"));
+    let names = request.computation.input_names();
+    let parameters = names.iter().map(|name| format!("mathcheck_input {name}"));
     let parameters = parameters.collect::<Vec<_>>().join(", ");
     let prelude = request.empty_source(!headers.is_empty())?.include("own/hide_names.cuh");
     let prelude = source::include_all(prelude, &headers)
@@ -37,8 +38,8 @@ pub(super) fn define(request: &Request) -> Result<Source> {
         .line(format_args!("{}\n); }}", request.text))
         .line("#line 1 \"mathcheck\"")
         .include("own/show_names.cuh");
-    let call = format!("mathcheck_expression({})", request.arguments().join(", "));
-    Expression::define(request.task, prelude, &call)
+    let call = format!("mathcheck_expression({})", names.join(", "));
+    Expression::define(request.computation, prelude, &call)
 }
 
 impl Subject for OwnExpression {

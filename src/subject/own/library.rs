@@ -11,7 +11,7 @@ use crate::error::{Result, cannot_run, usage};
 use crate::findings::Label;
 use crate::request::file_name::existing_file_and_name;
 use crate::subject::Subject;
-use crate::tensor::{Element, Tensor};
+use crate::tensor::{Parameter, Tensor};
 
 /// `mathcheck_array`.
 #[repr(C)]
@@ -62,18 +62,11 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
         thread,
         _library: library,
     };
-    Ok(staging::guarded(subject, request.task.elementwise))
+    Ok(staging::guarded(subject, request.computation))
 }
 
 fn explain(error: &dyn std::error::Error) -> String {
     error.source().unwrap_or(error).to_string()
-}
-
-fn dtype(element: Element) -> &'static str {
-    match element {
-        Element::Float(format) => format.name(),
-        Element::Index => "i64",
-    }
 }
 
 fn ordinal(device: &Device) -> i32 {
@@ -81,9 +74,9 @@ fn ordinal(device: &Device) -> i32 {
 }
 
 fn write_reproducer(request: &Request, function: &str) -> String {
-    let elementwise = request.task.elementwise;
-    let describe = |(name, element): (&str, Element)| {
-        let kind = format!("\"{}\", {}", dtype(element), ordinal(request.device));
+    let elementwise = request.computation.elementwise;
+    let describe = |Parameter { name, element }: &Parameter| {
+        let kind = format!("\"{}\", {}", element.name(), ordinal(request.device));
         match elementwise {
             true => format!("{{{name}, 1, {kind}, 1, one, one}}"),
             false => format!(
@@ -91,12 +84,13 @@ fn write_reproducer(request: &Request, function: &str) -> String {
             ),
         }
     };
-    let arrays: Vec<_> = reproducer::arrays(request).into_iter().map(describe).collect();
+    let arrays: Vec<_> = request.computation.parameters().map(describe).collect();
     let declarations = format!(
         "struct View {{ void* data; long size; const char* dtype; int device, rank; long *shape, *strides; }};\n\
          extern \"C\" int {function}(View*, View*);"
     );
-    let (one, inputs) = (if elementwise { "long one[] = {1};\n" } else { "" }, arrays.len() - 1);
+    let (one, inputs) =
+        (if elementwise { "long one[] = {1};\n" } else { "" }, request.computation.inputs.len());
     let call = format!(
         "{one}View views[] = {{{}}};\n{function}(views, views + {inputs})",
         arrays.join(", ")
@@ -110,7 +104,7 @@ impl SharedLibrary {
     fn call(&self, inputs: &[Tensor], outputs: &[Tensor]) -> Result<()> {
         let tensors = || inputs.iter().chain(outputs);
         let dtypes: Vec<_> =
-            tensors().flat_map(|tensor| CString::new(dtype(tensor.element))).collect();
+            tensors().flat_map(|tensor| CString::new(tensor.element.name())).collect();
         let describe = |(tensor, dtype): (&Tensor, &CString)| Array {
             data: tensor.buffer.address(),
             size: tensor.count() as i64,

@@ -17,10 +17,10 @@ use crate::request::{Check, OwnSubjects, Picks, SubjectKind};
 use std::path::PathBuf;
 
 use self::watch::{Broken, Watched};
-use super::{Subject, Task};
+use super::Subject;
 use crate::error::{Error, Result, usage};
 use crate::findings::Label;
-use crate::tensor::ARGUMENTS;
+use crate::tensor::Computation;
 use crate::threads::joined;
 
 /// The subjects of the user's that a check names, with the options that build them.
@@ -47,7 +47,7 @@ struct UserRow {
 struct Request<'a> {
     kind: SubjectKind,
     code: &'a UserCode,
-    task: &'a Task,
+    computation: &'a Computation,
     device: &'a Device,
     /// The option's value, and which use of the option it is.
     text: &'a str,
@@ -100,11 +100,15 @@ impl UserCode {
     ///
     /// A mistake in the request is an error. A subject that cannot be built for any other reason
     /// fails when it is run, so that the other rows are kept.
-    pub fn build(&self, task: &Task, device: &Device) -> Result<Vec<Box<dyn Subject>>> {
+    pub fn build(
+        &self,
+        computation: &Computation,
+        device: &Device,
+    ) -> Result<Vec<Box<dyn Subject>>> {
         let requests = self.rows.iter().zip(self.labels()).map(|(row, Label { option, .. })| {
             let label = Label { option, ..Label::new(&row.name, row.mode, device) };
             let UserRow { kind, ref text, position, .. } = *row;
-            Request { kind, code: self, task, device, text, position, label }
+            Request { kind, code: self, computation, device, text, position, label }
         });
         std::thread::scope(|scope| {
             let builds: Vec<_> = requests.map(|it| scope.spawn(move || build_one(&it))).collect();
@@ -124,18 +128,11 @@ fn build_one(request: &Request) -> Result<Box<dyn Subject>> {
     let label = request.label.clone();
     let built = watch::earlier_failure(&label).map_or_else(|| build(request), Err);
     match built {
-        Ok(subject) => Ok(Box::new(Watched::new(subject, request.task))),
+        Ok(subject) => Ok(Box::new(Watched::new(subject, request.computation))),
         Err(mistake @ Error::Usage(_)) => {
             Err(mistake.within(format_args!("--{} '{}'", request.kind.option(), request.text)))
         }
         Err(cause) => Ok(Box::new(Broken { label, cause })),
-    }
-}
-
-impl Request<'_> {
-    /// The names of the function's arguments.
-    fn arguments(&self) -> &'static [&'static str] {
-        &ARGUMENTS[..self.task.inputs.len()]
     }
 }
 

@@ -5,16 +5,17 @@
 
 use super::Request;
 use crate::format::Format;
-use crate::tensor::{ARGUMENTS, Element};
+use crate::tensor::{ARGUMENTS, Element, Parameter};
 
 const SAVED_ARRAY: &str =
     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/own/saved_array.cuh"));
 
 /// The user's code, spaced so that none of it is taken for a place to fill.
-pub(super) fn quoted(code: &str) -> String {
+pub(super) fn quoted(request: &Request, code: &str) -> String {
     let space =
         |code: String, name: &&str| code.replace(&format!("{{{name}}}"), &format!("{{ {name} }}"));
-    ARGUMENTS.iter().chain(&["folder", "outputs"]).fold(code.to_owned(), space)
+    let names = request.computation.input_names();
+    ARGUMENTS.iter().chain(&names).chain(&["folder", "outputs"]).fold(code.to_owned(), space)
 }
 
 /// The C++ type and the header that defines it.
@@ -31,24 +32,20 @@ fn cpp_type(element: Element, on_gpu: bool) -> (&'static str, Option<&'static st
     }
 }
 
-/// Each array's name and element, the result last.
-pub(super) fn arrays(request: &Request) -> Vec<(&'static str, Element)> {
-    let inputs = request.arguments().iter().copied().zip(request.task.inputs.iter().copied());
-    inputs.chain([("out", Element::Float(request.task.output))]).collect()
-}
-
-/// A program whose `main` makes `x`, `y`, `z` and `out`, runs `call` and prints `out`.
+/// A program whose `main` makes the inputs and outputs, runs `call` and prints `out`.
 pub(super) fn program(request: &Request, linked: &str, declarations: &str, call: &str) -> String {
-    let (on_gpu, elementwise) = (request.device.is_gpu(), request.task.elementwise);
+    let (on_gpu, elementwise) = (request.device.is_gpu(), request.computation.elementwise);
     let mut lines = vec![format!("// {}", build_command(request, linked))];
     let mut headers = vec!["math.h", "stdio.h", "stdlib.h"];
-    headers.extend(arrays(request).iter().filter_map(|array| cpp_type(array.1, on_gpu).1));
+    headers.extend(
+        request.computation.parameters().filter_map(|array| cpp_type(array.element, on_gpu).1),
+    );
     headers.dedup();
     lines.extend(headers.iter().map(|header| format!("#include <{header}>")));
     if !on_gpu && !request.code.options.include.is_empty() {
         lines.push("#define __device__\n#define __host__\n#define __forceinline__ inline".into());
     }
-    lines.push(quoted(declarations));
+    lines.push(quoted(request, declarations));
     if !elementwise {
         let allocate = match on_gpu {
             true => "void* p; cudaMallocManaged(&p, bytes); return memset(p, 0, bytes);",
@@ -58,11 +55,16 @@ pub(super) fn program(request: &Request, linked: &str, declarations: &str, call:
             .push(format!("void* zeroed(long bytes) {{ {allocate} }}\n{}", SAVED_ARRAY.trim_end()));
     }
     let make = if elementwise { make_one_element } else { make_array };
-    let mut body: Vec<_> = arrays(request).into_iter().map(|array| make(array, on_gpu)).collect();
+    let is_output = |array| request.computation.outputs.contains(array);
+    let mut body: Vec<_> = request
+        .computation
+        .parameters()
+        .map(|array| make(array, is_output(array), on_gpu))
+        .collect();
     let flushes_cpu = !on_gpu && request.label.mode.flushes() && cfg!(target_arch = "x86_64");
     let flush = |set| flushes_cpu.then(|| format!("__builtin_ia32_ldmxcsr({set});"));
     body.extend(flush("0x9fc0 /* flush subnormals */"));
-    body.extend(format!("{};", quoted(call)).lines().map(str::to_owned));
+    body.extend(format!("{};", quoted(request, call)).lines().map(str::to_owned));
     body.extend(flush("0x1f80").or(on_gpu.then(|| "cudaDeviceSynchronize();".into())));
     body.push(match elementwise {
         true => r#"printf("%a\n", (double)*out);"#.into(),
@@ -85,22 +87,22 @@ fn build_command(request: &Request, linked: &str) -> String {
     command.join(" ").trim_end().replace('\n', " ")
 }
 
-fn make_one_element((name, element): (&str, Element), on_gpu: bool) -> String {
-    let kind = cpp_type(element, on_gpu).0;
+fn make_one_element(array: &Parameter, is_output: bool, on_gpu: bool) -> String {
+    let (name, kind) = (&array.name, cpp_type(array.element, on_gpu).0);
     let memory = match on_gpu {
         true => format!("{kind}* {name}; cudaMallocManaged(&{name}, sizeof *{name});"),
         false => format!("{kind} {name}[1];"),
     };
-    let value = if name == "out" { "0.0".into() } else { format!("strtod(\"{{{name}}}\", 0)") };
+    let value = if is_output { "0.0".into() } else { format!("strtod(\"{{{name}}}\", 0)") };
     format!("{memory} *{name} = ({kind}){value};")
 }
 
-fn make_array((name, element): (&str, Element), on_gpu: bool) -> String {
-    let kind = cpp_type(element, on_gpu).0;
-    let saved = if element == Element::Float(Format::Bf16) { ", float" } else { "" };
-    match name {
-        "out" => format!("Array<{kind}> out(std::vector<long>{{{{outputs}}}});"),
-        _ => format!("Array<{kind}{saved}> {name}(fopen(\"{{folder}}/{name}.npy\", \"rb\"));"),
+fn make_array(array: &Parameter, is_output: bool, on_gpu: bool) -> String {
+    let (name, kind) = (&array.name, cpp_type(array.element, on_gpu).0);
+    let saved = if array.element == Element::Float(Format::Bf16) { ", float" } else { "" };
+    match is_output {
+        true => format!("Array<{kind}> {name}(std::vector<long>{{{{outputs}}}});"),
+        false => format!("Array<{kind}{saved}> {name}(fopen(\"{{folder}}/{name}.npy\", \"rb\"));"),
     }
 }
 
@@ -112,10 +114,10 @@ pub(super) fn includes(request: &Request) -> String {
 
 pub(super) fn of_expression(request: &Request) -> String {
     let on_gpu = request.device.is_gpu();
-    let name = |element| cpp_type(element, on_gpu).0;
-    let (input, output) = (name(request.task.inputs[0]), name(Element::Float(request.task.output)));
+    let [input, output] = [&request.computation.inputs, &request.computation.outputs]
+        .map(|arrays| cpp_type(arrays[0].element, on_gpu).0);
     let each = |prefix: &str| -> String {
-        request.arguments().iter().map(|name| format!("{prefix}{name}, ")).collect()
+        request.computation.input_names().iter().map(|name| format!("{prefix}{name}, ")).collect()
     };
     let (place, launch) =
         if on_gpu { ("__global__", "<<<1, 1>>>") } else { ("[[gnu::noipa]]", "") };

@@ -7,7 +7,7 @@ use crate::error::{Result, cannot_run};
 use crate::findings::Label;
 use crate::subject::Subject;
 use crate::tensor::guard::GUARD_BYTES;
-use crate::tensor::{ARGUMENTS, Tensor};
+use crate::tensor::{Computation, Tensor};
 
 const GUARD: u8 = 0xa5;
 /// Copies keep their address modulo this, since libraries choose their code by alignment.
@@ -66,11 +66,21 @@ pub(super) fn duplicate(tensor: &Tensor) -> Result<Tensor> {
 
 /// Gives an elementwise subject that takes raw pointers copies between guard bands. Array
 /// operations have their bands already.
-pub(super) fn guarded(subject: impl Subject + 'static, elementwise: bool) -> Box<dyn Subject> {
-    if elementwise { Box::new(OnCopies(subject, Default::default())) } else { Box::new(subject) }
+pub(super) fn guarded(
+    subject: impl Subject + 'static,
+    computation: &Computation,
+) -> Box<dyn Subject> {
+    if !computation.elementwise {
+        return Box::new(subject);
+    }
+    Box::new(OnCopies { subject, computation: computation.clone(), scratch: Scratch::default() })
 }
 
-struct OnCopies<S>(S, Scratch);
+struct OnCopies<S> {
+    subject: S,
+    computation: Computation,
+    scratch: Scratch,
+}
 
 impl<S: Subject> OnCopies<S> {
     fn on_copies<T>(
@@ -81,9 +91,9 @@ impl<S: Subject> OnCopies<S> {
         let originals: Vec<_> = inputs.iter().chain(outputs).collect();
         let layout = Layout::of(&originals);
 
-        let block = self.1.take(outputs[0].buffer.device(), layout.bytes as u64)?;
+        let block = self.scratch.take(outputs[0].buffer.device(), layout.bytes as u64)?;
         let copies = layout.views(&block, &originals);
-        let names = ARGUMENTS[..inputs.len()].iter().chain(std::iter::repeat(&"out"));
+        let names = self.computation.parameters().map(|parameter| &parameter.name);
         let mut bands = Vec::new();
         for (((copy, original), &offset), name) in
             copies.iter().zip(&originals).zip(&layout.offsets).zip(names)
@@ -96,7 +106,7 @@ impl<S: Subject> OnCopies<S> {
         }
         bands.iter().try_for_each(|(band, ..)| band.fill(GUARD))?;
         let (input_copies, output_copies) = copies.split_at(inputs.len());
-        let result = call(&self.0, input_copies, output_copies)?;
+        let result = call(&self.subject, input_copies, output_copies)?;
         for (band, side, name) in bands {
             if band.read::<u8>()? != [GUARD; GUARD_BYTES / 2] {
                 return Err(cannot_run!("it wrote {side} of {name}"));
@@ -111,7 +121,7 @@ impl<S: Subject> OnCopies<S> {
 
 impl<S: Subject> Subject for OnCopies<S> {
     fn label(&self) -> &Label {
-        self.0.label()
+        self.subject.label()
     }
 
     fn run(&self, inputs: &[Tensor], outputs: &[Tensor]) -> Result<()> {

@@ -6,13 +6,17 @@ use crate::request::{OwnSubjects, file_name};
 use crate::subject::expression::Expression;
 use crate::tensor::{Element, Tensor};
 
-fn task(arity: usize, elementwise: bool) -> Task {
+fn computation(arity: usize, elementwise: bool) -> Computation {
     let inputs = vec![Element::Float(Format::F32); arity];
-    Task { function: "f".into(), inputs, output: Format::F32, elementwise }
+    Computation { elementwise, ..Computation::new("f", inputs, Format::F32) }
 }
 
-fn build(check: &Check, task: &Task, device: &Device) -> Result<Vec<Box<dyn Subject>>> {
-    UserCode::of(check)?.build(task, device)
+fn build(
+    check: &Check,
+    computation: &Computation,
+    device: &Device,
+) -> Result<Vec<Box<dyn Subject>>> {
+    UserCode::of(check)?.build(computation, device)
 }
 
 fn cpu() -> Device {
@@ -30,11 +34,12 @@ pub(super) fn with_request<T>(
     text: &str,
     test: impl FnOnce(&Request) -> T,
 ) -> T {
-    let (code, task, device) = (&UserCode::of(&check(set)).unwrap(), &task(1, true), &cpu());
+    let (code, computation, device) =
+        (&UserCode::of(&check(set)).unwrap(), &computation(1, true), &cpu());
     test(&Request {
         kind: crate::request::SubjectKind::Expr,
         code,
-        task,
+        computation,
         device,
         text,
         position: 0,
@@ -84,7 +89,7 @@ fn python_sees_strided_and_aliased_inputs_and_cannot_change_them() {
     let inputs = [transposed.clone(), transposed];
     for code in ["numpy.multiply(x, y, out=x)[0]", "jnp.multiply(x, y)[0]"] {
         let subjects =
-            build(&check(|own| own.py.push(code.into())), &task(2, false), &cpu()).unwrap();
+            build(&check(|own| own.py.push(code.into())), &computation(2, false), &cpu()).unwrap();
         let output = tensor(&[0.0; 3], &[3]);
         subjects[0].run(&inputs, std::slice::from_ref(&output)).unwrap();
         assert_eq!(output.buffer.read::<f32>().unwrap(), [1., 9., 25.], "{code}");
@@ -96,7 +101,7 @@ fn python_sees_strided_and_aliased_inputs_and_cannot_change_them() {
 fn python_gives_several_outputs() {
     let check = check(|own| own.py.push("numpy.sum(x), x[::-1]".into()));
     let outputs = [tensor(&[0.0], &[]), tensor(&[0.0; 2], &[2])];
-    build(&check, &task(1, false), &cpu()).unwrap()[0]
+    build(&check, &computation(1, false), &cpu()).unwrap()[0]
         .run(&[tensor(&[1., 2.], &[2])], &outputs)
         .unwrap();
     assert_eq!(
@@ -108,7 +113,7 @@ fn python_gives_several_outputs() {
 #[test]
 fn one_text_in_two_languages_makes_two_named_rows() {
     let check = check(|own| (own.expr, own.opencl) = (vec!["x+x".into()], vec!["x+x".into()]));
-    let subjects = build(&check, &task(1, true), &cpu()).unwrap();
+    let subjects = build(&check, &computation(1, true), &cpu()).unwrap();
     for (subject, name) in subjects.iter().zip(["expr:x+x", "opencl:x+x"]) {
         let output = tensor(&[0.0; 3], &[3]);
         subject.run(&[tensor(&[1., 2., 3.], &[3])], std::slice::from_ref(&output)).unwrap();

@@ -1,5 +1,5 @@
 //! Tells the parent process which of the user's subjects is running, and on what, so that a crash
-//! or a hang can be laid at the right door. With no parent, subjects just run.
+//! or a hang is reported against the right one. With no parent, subjects just run.
 
 use std::ops::Range;
 use std::os::unix::process::ExitStatusExt;
@@ -15,9 +15,9 @@ use crate::error::{Error, Result, cannot_run};
 use crate::findings::Label;
 use crate::format::Value;
 use crate::lists::shape_text;
+use crate::subject::Subject;
 use crate::subject::expression::Expression;
-use crate::subject::{Subject, Task};
-use crate::tensor::{ARGUMENTS, Element, Form, Tensor};
+use crate::tensor::{Computation, Form, Tensor};
 use crate::threads::lock;
 
 /// Elementwise work goes to a subject in pieces no longer than this, which bounds its memory.
@@ -142,15 +142,15 @@ impl Subject for Broken {
 
 pub(super) struct Watched {
     subject: Box<dyn Subject>,
-    elementwise: bool,
+    computation: Computation,
     plan: Plan,
     calls: AtomicU64,
 }
 
 impl Watched {
-    pub fn new(subject: Box<dyn Subject>, task: &Task) -> Watched {
+    pub fn new(subject: Box<dyn Subject>, computation: &Computation) -> Watched {
         let plan = parent().map(|parent| parent.plan.clone()).unwrap_or_default();
-        Watched { subject, elementwise: task.elementwise, plan, calls: AtomicU64::new(0) }
+        Watched { subject, computation: computation.clone(), plan, calls: AtomicU64::new(0) }
     }
 
     fn finish<T>(&self, device: &Device, work: Work, run: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -169,7 +169,7 @@ impl Watched {
         each: impl Fn(&[Tensor], &[Tensor]) -> Result<T>,
     ) -> Result<Vec<T>> {
         let (count, on) = (outputs[0].count(), self.describe(inputs));
-        let pieces = || match self.elementwise && self.subject.expression().is_none() {
+        let pieces = || match self.computation.elementwise && self.subject.expression().is_none() {
             true => staging::pieces(0..count, LONGEST_PIECE)
                 .map(|piece| each(&staging::cut(inputs, &piece), &staging::cut(outputs, &piece)))
                 .collect(),
@@ -180,13 +180,19 @@ impl Watched {
     }
 
     fn describe(&self, inputs: &[Tensor]) -> String {
-        if self.elementwise {
+        if self.computation.elementwise {
             return format!("{} input(s)", inputs[0].count());
         }
-        let shape = |(name, input): (&&str, &Tensor)| {
+        let shape = |(name, input): (&str, &Tensor)| {
             format!("{name} of shape {}", shape_text(&input.shape))
         };
-        ARGUMENTS.iter().zip(inputs).map(shape).collect::<Vec<_>>().join(", ")
+        self.computation
+            .input_names()
+            .into_iter()
+            .zip(inputs)
+            .map(shape)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// Repeats part of a call in pieces, each in memory of its own as a whole call's would be.
@@ -208,13 +214,13 @@ impl Watched {
 
     fn describe_one(&self, inputs: &[Tensor]) -> Result<String> {
         let (mut values, mut parts) = (Vec::new(), Vec::new());
-        for (name, input) in ARGUMENTS.iter().zip(inputs) {
-            let Element::Float(format) = input.element else { continue };
+        for (name, input) in self.computation.input_names().into_iter().zip(inputs) {
+            let Some(format) = input.element.format() else { continue };
             let value = Value(format.unpack(&input.buffer.read()?)[0]);
             parts.push(format!("{name} = {value} ({})", format.decimal(value.0)));
-            values.push(value);
+            values.push((name, value));
         }
-        let code = self.label().reproducer_at(&values).unwrap_or_default();
+        let code = self.label().reproducer_with(values).unwrap_or_default();
         Ok(format!("{} alone:\n{code}", parts.join(", ")))
     }
 }
@@ -233,7 +239,8 @@ impl Subject for Watched {
             let _ = self.probe(inputs, outputs, span);
             tell(Event::Survived);
         }
-        let span = self.elementwise.then(|| Span { call, inputs: 0..outputs[0].count() });
+        let span =
+            self.computation.elementwise.then(|| Span { call, inputs: 0..outputs[0].count() });
         self.call((inputs, outputs), span, |inputs, outputs| self.subject.run(inputs, outputs))
             .map(drop)
     }

@@ -57,7 +57,7 @@ impl Launcher {
             Ok(axes)
         };
         let threads = axes(&self.block)?;
-        let covered = if call.outputs[0].count() == 1 { "x" } else { "out" };
+        let covered = if call.outputs[0].count() == 1 { &call.names[0].name } else { "out" };
         let usual =
             format!("cdiv({covered}.size, {} * {} * {})", threads[0], threads[1], threads[2]);
         let blocks = axes(self.grid.as_ref().unwrap_or(&usual))?;
@@ -93,7 +93,7 @@ impl Launcher {
 }
 
 fn output_to_zero<'a>(text: &str, call: Call<'a>) -> Option<&'a Tensor> {
-    call.tensor(text.strip_suffix("=0").filter(|name| name.starts_with("out"))?)
+    call.output(text.strip_suffix("=0")?)
 }
 
 /// The number in a constant such as `1.5` or `1e-5f`.
@@ -130,7 +130,10 @@ fn encode_one(text: &str, (kind, bytes): (Kind, usize), call: Call) -> Result<Ve
             }
             Ok(value.to_le_bytes()[..bytes].into())
         }
-        (Kind::Pointer(_), ..) => Err(usage!("the kernel takes a pointer here: x, y, z, out or 0")),
+        (Kind::Pointer(_), ..) => {
+            let inputs: String = call.names.iter().map(|it| format!("{}, ", it.name)).collect();
+            Err(usage!("the kernel takes a pointer here: {inputs}out or 0"))
+        }
         _ => Err(usage!("only 0 can be passed as a struct; call the kernel from a --lib")),
     }
 }

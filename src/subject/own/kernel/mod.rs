@@ -18,12 +18,13 @@ use crate::findings::Label;
 use crate::request::SubjectKind;
 use crate::request::file_name::existing_file_and_name;
 use crate::subject::Subject;
-use crate::tensor::{Element, Tensor};
+use crate::tensor::{Computation, Parameter, Tensor};
 
 struct OwnKernel {
     label: Label,
     kernel: Kernel,
     launcher: Launcher,
+    computation: Computation,
 }
 
 pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
@@ -46,15 +47,16 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     let options = request.code.options.launch_of(request.position);
     let launcher = Launcher::new(
         options,
-        request.arguments(),
+        &request.computation.input_names(),
         kinds.zip(kernel.parameter_sizes().unwrap_or_default()).collect(),
     )?;
-    if request.task.elementwise {
+    if request.computation.elementwise {
         find_mistakes(request, &launcher)?;
     }
     let reproducer = Some(reproducer::write(request, &launcher, &signature.symbol));
     let label = Label { flags: program.flags, reproducer, ..request.label.clone() };
-    Ok(staging::guarded(OwnKernel { label, kernel, launcher }, request.task.elementwise))
+    let computation = request.computation.clone();
+    Ok(staging::guarded(OwnKernel { label, kernel, launcher, computation }, request.computation))
 }
 
 fn wrap(request: &Request, path: &Path, name: &str) -> Result<Source> {
@@ -77,9 +79,10 @@ fn load(device: &Device, path: &Path, name: &str) -> Result<(Program, Signature)
 /// Works a launch out ahead of the run. What rests on the length is left for the run to find.
 fn find_mistakes(request: &Request, launcher: &Launcher) -> Result<()> {
     let memory = request.device.allocate(8)?;
-    let one = |&element: &Element| Tensor::dense(&memory, element, &[1]);
-    let inputs: Vec<_> = request.task.inputs.iter().map(one).collect();
-    let call = Call { inputs: &inputs, outputs: &[one(&Element::Float(request.task.output))] };
+    let one = |array: &Parameter| Tensor::dense(&memory, array.element, &[1]);
+    let tensors: Vec<_> = request.computation.parameters().map(one).collect();
+    let (inputs, outputs) = tensors.split_at(request.computation.inputs.len());
+    let call = Call { names: &request.computation.inputs, inputs, outputs };
     match launcher.encode(call).and(launcher.launch(call)) {
         Err(mistake @ Error::Usage(_)) => Err(mistake),
         _ => Ok(()),
@@ -104,11 +107,15 @@ impl Subject for OwnKernel {
     }
 
     fn run(&self, inputs: &[Tensor], outputs: &[Tensor]) -> Result<()> {
-        self.prepare(Call { inputs, outputs })?()
+        self.prepare(Call { names: &self.computation.inputs, inputs, outputs })?()
     }
 
     fn time(&self, inputs: &[Tensor], outputs: &[Tensor]) -> Result<f64> {
-        outputs[0].buffer.device().time(self.prepare(Call { inputs, outputs })?)
+        outputs[0].buffer.device().time(self.prepare(Call {
+            names: &self.computation.inputs,
+            inputs,
+            outputs,
+        })?)
     }
 }
 

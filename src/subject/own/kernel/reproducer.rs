@@ -4,6 +4,7 @@ use super::launcher::{Launcher, real_constant};
 use super::signature::Kind;
 use crate::request::file_name::file_and_name;
 use crate::subject::own::{Request, reproducer};
+use crate::tensor::Parameter;
 
 const ARITHMETIC: [(&str, &str); 3] = [
     ("cdiv(", "((a) + (b) - 1) / (b)"),
@@ -13,19 +14,27 @@ const ARITHMETIC: [(&str, &str); 3] = [
 
 pub fn write(request: &Request, launcher: &Launcher, symbol: &str) -> String {
     let (file, name) = file_and_name(request.text).unwrap_or((request.text.as_ref(), symbol));
-    let (file, elementwise) = (file.display(), request.task.elementwise);
+    let (file, elementwise) = (file.display(), request.computation.elementwise);
     let spell = |text: &str| match elementwise {
-        true => reproducer::arrays(request).iter().fold(text.to_owned(), |text, (name, _)| {
-            let fields = ["size", "shape[0]", "stride[0]"];
-            fields.iter().fold(text, |text, field| text.replace(&format!("{name}.{field}"), "1"))
-        }),
+        true => request.computation.parameters().fold(
+            text.to_owned(),
+            |text, Parameter { name, .. }| {
+                let fields = ["size", "shape[0]", "stride[0]"];
+                fields
+                    .iter()
+                    .fold(text, |text, field| text.replace(&format!("{name}.{field}"), "1"))
+            },
+        ),
         false => text.to_owned(),
     };
     let (block, shared) = (format!("dim3({})", spell(&launcher.block)), spell(&launcher.shared));
     let grid = match &launcher.grid {
         Some(grid) => spell(grid),
         None if elementwise => "1".into(),
-        None => "cdiv(out.size == 1 ? x.size : out.size, block.x * block.y * block.z)".into(),
+        None => {
+            let x = &request.computation.inputs[0].name;
+            format!("cdiv(out.size == 1 ? {x}.size : out.size, block.x * block.y * block.z)")
+        }
     };
     let arguments = launcher.arguments.iter().map(|text| spell(text.trim_end_matches("=0")));
     let (mut declarations, launch) = match request.kind.has_modes(request.text) {
@@ -61,24 +70,25 @@ pub fn write(request: &Request, launcher: &Launcher, symbol: &str) -> String {
 }
 
 fn sizes(request: &Request) -> String {
-    let grid = match request.arguments().len() {
-        _ if request.task.elementwise => {
+    let (x, second) = (&request.computation.inputs[0].name, request.computation.inputs.get(1));
+    let grid = match second.map(|input| &input.name) {
+        _ if request.computation.elementwise => {
             return "[[maybe_unused]] long m = 1, n = 1, k = 1;".into();
         }
-        1 => "x",
-        _ => "x.rank == 2 && y.rank == 2 && out.rank == 2 ? (Sizes&)out : x",
+        None => x.clone(),
+        Some(y) => format!("{x}.rank == 2 && {y}.rank == 2 && out.rank == 2 ? (Sizes&)out : {x}"),
     };
     format!(
         "Sizes& whole = {grid};\n\
-         [[maybe_unused]] long n = whole.shape[whole.rank - 1], m = whole.size / n, k = x.shape[x.rank - 1];"
+         [[maybe_unused]] long n = whole.shape[whole.rank - 1], m = whole.size / n, k = {x}.shape[{x}.rank - 1];"
     )
 }
 
 /// Where the value of an argument lies. The start of a `long` is any narrower integer.
 fn address(request: &Request, text: &str, (kind, bytes): (Kind, usize)) -> String {
-    let is_array = reproducer::arrays(request).iter().any(|(name, _)| *name == text);
+    let is_array = request.computation.parameters().any(|array| array.name == text);
     match kind == Kind::Float || real_constant(text).is_some() {
-        _ if is_array && request.task.elementwise => format!("&{text}"),
+        _ if is_array && request.computation.elementwise => format!("&{text}"),
         _ if is_array => format!("&{text}.data"),
         _ if bytes > 8 => format!("calloc({bytes}, 1)"),
         true => format!("new {}({text})", if bytes == 4 { "float" } else { "double" }),

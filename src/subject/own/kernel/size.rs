@@ -1,7 +1,7 @@
 //! Whole-number arithmetic over the sizes of a call, as a launcher writes it: `(n+255)/256`.
 
 use crate::error::{Result, usage};
-use crate::tensor::{ARGUMENTS, Tensor};
+use crate::tensor::{Parameter, Tensor};
 
 const DEEPEST: usize = 32;
 const NAMES: &str = "n, m, k, x.size, x.shape[0], x.stride[0] and cdiv(a,b)";
@@ -9,30 +9,39 @@ const NAMES: &str = "n, m, k, x.size, x.shape[0], x.stride[0] and cdiv(a,b)";
 /// The tensors of one call.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
+    /// One for each input.
+    pub names: &'a [Parameter],
     pub inputs: &'a [Tensor],
     pub outputs: &'a [Tensor],
 }
 
 impl<'a> Call<'a> {
-    /// `x`, `y`, `z`, `out`, `out2` and so on.
+    /// An input by its name, or `out`, `out2` and so on.
     pub fn tensor(&self, name: &str) -> Option<&'a Tensor> {
-        match name.strip_prefix("out") {
-            Some("") => self.outputs.first(),
-            Some(number) => self.outputs.get(number.parse::<usize>().ok()?.checked_sub(1)?),
-            None => self.inputs.get(ARGUMENTS.iter().position(|&known| known == name)?),
+        match self.names.iter().position(|input| input.name == name) {
+            Some(position) => self.inputs.get(position),
+            None => self.output(name),
         }
     }
 
-    /// `m` and `n` are the rows and columns of `x`; or, where two matrices make a third, of `out`.
+    pub fn output(&self, name: &str) -> Option<&'a Tensor> {
+        match name.strip_prefix("out")? {
+            "" => self.outputs.first(),
+            number => self.outputs.get(number.parse::<usize>().ok()?.checked_sub(1)?),
+        }
+    }
+
+    /// `m` and `n` are the rows and columns of the first input; or, where two matrices make a
+    /// third, of `out`.
     fn size(&self, name: &str) -> Option<u64> {
-        let is_matrix = |name| self.tensor(name).is_some_and(|tensor| tensor.shape.len() == 2);
-        let grid =
-            self.tensor(if ["x", "y", "out"].into_iter().all(is_matrix) { "out" } else { "x" })?;
+        let (x, y, out) = (self.inputs.first(), self.inputs.get(1), self.outputs.first());
+        let is_matrix = |tensor: Option<&Tensor>| tensor.is_some_and(|it| it.shape.len() == 2);
+        let grid = if [x, y, out].into_iter().all(is_matrix) { out? } else { x? };
         let (&columns, rows) = grid.shape.split_last()?;
         match name {
             "n" => return Some(columns),
             "m" => return Some(rows.iter().product()),
-            "k" => return self.tensor("x")?.shape.last().copied(),
+            "k" => return x?.shape.last().copied(),
             _ => {}
         }
         let (tensor, field) = name.split_once('.')?;

@@ -4,8 +4,8 @@ use super::*;
 use crate::device::nvcc::Nvcc;
 use crate::device::{DeviceChoice, host_compiler};
 use crate::format::Format;
-use crate::subject::Task;
 use crate::subject::own::tests::with_request;
+use crate::tensor::Element;
 use crate::testing::seeded;
 
 const EXAMPLES: &str = "examples/kernels.cu";
@@ -23,7 +23,8 @@ fn compile(file: &Path, name: &str) -> Result<crate::device::nvrtc::Built> {
 fn with_gemv<T>(test: impl FnOnce(Call) -> T) -> T {
     let memory = Device::open(DeviceChoice::Cpu).unwrap().allocate(256).unwrap();
     let tensor = |shape: &[u64]| Tensor::dense(&memory, Element::Float(Format::F64), shape);
-    test(Call { inputs: &[tensor(&[3, 5]), tensor(&[5])], outputs: &[tensor(&[3])] })
+    let names = &Parameter::inputs([Element::Float(Format::F64); 2]);
+    test(Call { names, inputs: &[tensor(&[3, 5]), tensor(&[5])], outputs: &[tensor(&[3])] })
 }
 
 #[test]
@@ -135,13 +136,18 @@ fn reproducers_are_sound_cuda() {
             |_| {},
             kernel,
             |request| {
-                let task = Task {
-                    inputs: request.task.inputs.repeat(2),
+                let computation = Computation {
+                    inputs: Parameter::inputs([request.computation.inputs[0].element; 2]),
                     elementwise,
-                    ..request.task.clone()
+                    ..request.computation.clone()
                 };
                 reproducer::write(
-                    &Request { task: &task, label: Label::default(), ..*request },
+                    &Request {
+                        kind: crate::request::SubjectKind::Kernel,
+                        computation: &computation,
+                        label: Label::default(),
+                        ..*request
+                    },
                     &launcher,
                     "gemv",
                 )

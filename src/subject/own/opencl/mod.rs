@@ -50,8 +50,7 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
 
 /// The OpenCL C types of the arguments and of the result, and the lines that enable them.
 fn types(request: &Request) -> Result<(&'static str, &'static str, String)> {
-    let task = request.task;
-    let input = task.scalar_input()?;
+    let (input, output) = request.computation.scalar_formats()?;
     let name = |format| match format {
         Format::F64 => Ok("double"),
         Format::F32 => Ok("float"),
@@ -59,13 +58,13 @@ fn types(request: &Request) -> Result<(&'static str, &'static str, String)> {
         _ => Err(usage!("OpenCL C has no {format}")),
     };
     let extensions = [(Format::F64, "fp64"), (Format::F16, "fp16")].into_iter();
-    let used = extensions.filter(|(format, _)| [input, task.output].contains(format));
+    let used = extensions.filter(|(format, _)| [input, output].contains(format));
     let lines = used.map(|(_, name)| format!("#pragma OPENCL EXTENSION cl_khr_{name} : enable\n"));
-    Ok((name(input)?, name(task.output)?, lines.collect()))
+    Ok((name(input)?, name(output)?, lines.collect()))
 }
 
 fn each(request: &Request, spell: impl Fn(&str) -> String) -> String {
-    request.arguments().iter().map(|name| spell(name)).collect::<Vec<_>>().join(", ")
+    request.computation.input_names().iter().map(|name| spell(name)).collect::<Vec<_>>().join(", ")
 }
 
 /// The user's headers, and their expression as a function. The headers' text is pasted in, since
@@ -97,7 +96,8 @@ fn kernel_source(request: &Request, definition: &str) -> Result<String> {
 fn write_reproducer(request: &Request, about: &str, flags: &[String]) -> Result<String> {
     let (input, output, extensions) = types(request)?;
     let values = each(request, |name| format!("{name} = {{{name}}}"));
-    let (headers, code) = (reproducer::includes(request), reproducer::quoted(request.text));
+    let (headers, code) =
+        (reproducer::includes(request), reproducer::quoted(request, request.text));
     Ok(format!(
         "// OpenCL C on {about}; build options: \"{}\"\n{extensions}{headers}\
          kernel void bug(global {output}* out) {{\n    \

@@ -3,7 +3,6 @@
 mod transport;
 mod worker;
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use serde::Deserialize;
@@ -20,7 +19,7 @@ use crate::findings::Label;
 use crate::format::Format;
 use crate::request::file_name::{existing_file_and_name, script_and_name};
 use crate::subject::Subject;
-use crate::tensor::{Element, Form, Tensor};
+use crate::tensor::{Element, Form, Parameter, Tensor};
 use crate::threads::lock;
 
 struct Python {
@@ -52,7 +51,7 @@ fn dtype(element: Element) -> &'static str {
 }
 
 pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
-    let (code, task) = (request.code, request.task);
+    let (code, computation) = (request.code, request.computation);
     let in_file = script_and_name(request.text);
     if in_file.is_some() || request.text.ends_with(".py") {
         existing_file_and_name(request.text)?;
@@ -62,14 +61,19 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
         DeviceChoice::Cuda(ordinal) => (Some(ordinal), true),
         DeviceChoice::Cpu => (None, false),
     };
-    let inputs = request.arguments().iter().zip(task.inputs.iter().map(|&input| dtype(input)));
+    let typed = |arrays: &[Parameter]| -> Vec<_> {
+        arrays.iter().map(|array| (array.name.clone(), dtype(array.element))).collect()
+    };
+    let has_default_names =
+        computation.inputs == Parameter::inputs(computation.inputs.iter().map(|it| it.element));
     let load = json!({
         "file": in_file.map(|(file, _)| file.to_string_lossy()),
         "code": in_file.map_or(request.text, |(_, name)| name),
-        "quoted": reproducer::quoted(request.text),
-        "inputs": inputs.collect::<BTreeMap<_, _>>(),
-        "output": dtype(Element::Float(task.output)),
-        "elementwise": task.elementwise,
+        "quoted": reproducer::quoted(request, request.text),
+        "inputs": typed(&computation.inputs),
+        "outputs": typed(&computation.outputs),
+        "by_name": !has_default_names,
+        "elementwise": computation.elementwise,
         "array": code.options.array,
         "gpu": gpu,
         "needs_gpu": needs_gpu,

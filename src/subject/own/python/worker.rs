@@ -57,9 +57,9 @@ impl Worker {
     }
 
     /// Hands over the worker's code, and has it load the user's.
-    pub fn load<T: DeserializeOwned>(&mut self, task: Value) -> Result<T> {
+    pub fn load<T: DeserializeOwned>(&mut self, computation: Value) -> Result<T> {
         self.ask::<()>("start", json!(MODULES))?;
-        self.ask("load", task)
+        self.ask("load", computation)
     }
 
     /// Calls a method of the worker's `Session`.
