@@ -10,7 +10,7 @@ use crate::run;
 pub mod check {
     pub use crate::findings::Observer;
     pub use crate::request::{
-        Allowance, ArrayKind, ArrayOptions, AuditOptions, Check, Command, Effort,
+        Allowance, ArrayKind, ArrayOptions, AuditOptions, Check, Command, Declaration, Effort,
         ElementwiseOptions, Extent, Limits, OwnSubjects, Setting, Shard,
     };
 

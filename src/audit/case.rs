@@ -1,15 +1,19 @@
 //! One set of inputs: where it comes from, and smaller ones like it.
 
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
 use super::memory;
-use super::plan::Goal;
+use super::plan::{Goal, Plan};
 use super::rig::Rig;
 use super::tools::Change;
-use crate::array::inputs::{Data, Problem};
+use crate::array::inputs::{Data, Generator, Problem};
 use crate::error::{Result, usage};
 use crate::findings::audit::Case;
 use crate::format::Format;
 use crate::lists::{distinct, shape_text};
-use crate::tensor::{Form, Tensor};
+use crate::request::Lengths;
+use crate::tensor::{Computation, Element, Form, Tensor};
 
 /// The terms of a narrow format cancel almost wholly, so that an error in a wider accumulator
 /// survives the rounding of the result.
@@ -26,6 +30,8 @@ pub enum Origin {
 pub struct Inputs {
     pub case: Case,
     pub origin: Origin,
+    /// Of the named axes of `--tensor`.
+    pub lengths: Lengths,
 }
 
 impl Origin {
@@ -45,15 +51,6 @@ impl Origin {
         }
     }
 
-    /// Makes the inputs the vectors that an elementwise subject takes.
-    pub fn flatten(&mut self) -> Result<()> {
-        self.shapes_mut().into_iter().for_each(|shape| *shape = vec![shape.iter().product()]);
-        match distinct(self.shapes()).len() {
-            1 => Ok(()),
-            _ => Err(usage!("the inputs of an elementwise function must be of one size")),
-        }
-    }
-
     fn data(&self) -> Option<Data> {
         match self {
             Origin::Problem(problem) => problem.data,
@@ -70,7 +67,18 @@ impl Inputs {
             shapes.truncate(1);
         }
         let data = origin.data().map_or("file".to_owned(), |data| data.to_string());
-        Inputs { case: Case { shape: shapes.join(":"), data }, origin }
+        Inputs { case: Case { shape: shapes.join(":"), data }, origin, lengths: Lengths::new() }
+    }
+
+    /// The same inputs as the vectors that an elementwise subject takes.
+    pub fn flattened(mut self) -> Result<Inputs> {
+        for shape in self.origin.shapes_mut() {
+            *shape = vec![shape.iter().product()];
+        }
+        match distinct(self.origin.shapes()).len() {
+            1 => Ok(Inputs { lengths: self.lengths, ..Inputs::new(self.origin) }),
+            _ => Err(usage!("the inputs of an elementwise function must be of one size")),
+        }
     }
 
     pub fn problem(&self) -> Option<&Problem> {
@@ -78,49 +86,81 @@ impl Inputs {
     }
 
     /// The same kind of inputs, with their longest axes cut to the next lower power of two.
-    pub fn shrunk(&self) -> Option<Inputs> {
+    /// Of declared inputs, only the named axes are cut.
+    pub fn shrunk(&self, plan: &Plan) -> Option<Inputs> {
         let mut origin = match &self.origin {
             Origin::Problem(problem) if problem.data.is_some() => Origin::Problem(problem.clone()),
             Origin::Each(problems) => Origin::Each(problems.clone()),
             _ => return None,
         };
-        let longest = origin.shapes().into_iter().flatten().max().filter(|&length| length > 1)?;
-        let lengths = origin.shapes_mut().into_iter().flatten();
-        lengths.filter(|length| **length == longest).for_each(|n| *n = n.next_power_of_two() / 2);
-        Some(Inputs::new(origin))
+        let mut lengths = self.lengths.clone();
+        if plan.declared.is_empty() {
+            shorten(origin.shapes_mut().into_iter().flatten().collect())?;
+        } else {
+            shorten(lengths.values_mut().collect())?;
+            for (shape, input) in origin.shapes_mut().into_iter().zip(&plan.declared) {
+                *shape = input.shape(&lengths);
+            }
+        }
+        let inputs = Inputs { lengths, ..Inputs::new(origin) };
+        if plan.computation.elementwise { inputs.flattened().ok() } else { Some(inputs) }
     }
 
     /// Dense tensors, each at an aligned address.
     pub fn tensors(&self, rig: &Rig) -> Result<Vec<Tensor>> {
-        let (device, is_narrow) =
-            (&rig.tools.device, rig.check.dtype.bytes() < Format::F32.bytes());
+        let device = &rig.tools.device;
+        let is_narrow = |format: Format| format.bytes() < Format::F32.bytes();
         let make = |problem: &Problem| {
-            let condition = problem.condition.or(is_narrow.then_some(NARROW_CONDITION));
+            let condition =
+                problem.condition.or(is_narrow(problem.format).then_some(NARROW_CONDITION));
             let problem = Problem { condition, ..problem.clone() };
+            let generator = Generator::new(device, problem.format)?;
             let operands = match (&rig.plan.goal, problem.data) {
-                (Goal::Array(plan), _) => plan.operands(device, &rig.generator, &problem),
-                (_, data) => rig.generator.operands(&problem, data.unwrap_or(Data::Uniform)),
+                (Goal::Array(plan), _) => plan.operands(device, &generator, &problem),
+                (_, data) => generator.operands(&problem, data.unwrap_or(Data::Uniform)),
             };
             operands.map(|operands| operands.tensors)
         };
         let tensors = match &self.origin {
             Origin::Problem(problem) => make(problem)?,
             Origin::Each(problems) => {
-                let own_seed = |(problem, operand): (&Problem, u64)| {
-                    make(&Problem { seed: problem.seed ^ operand << 32, ..problem.clone() })
+                let with_own_seed = |(operand, problem): (usize, &Problem)| {
+                    let seed = problem.seed ^ (operand as u64) << 32;
+                    let problem = Problem { seed, ..problem.clone() };
+                    match rig.plan.computation.inputs[operand].element {
+                        Element::Float(_) => make(&problem),
+                        Element::Index => Ok(vec![self.indices(rig, &problem)?]),
+                    }
                 };
-                problems.iter().zip(0..).map(own_seed).collect::<Result<Vec<_>>>()?.concat()
+                problems.iter().enumerate().map(with_own_seed).collect::<Result<Vec<_>>>()?.concat()
             }
             Origin::Files(arrays) => {
                 let upload = |(form, bytes): &(Form, Vec<u8>)| memory::upload(device, form, bytes);
                 arrays.iter().map(upload).collect::<Result<_>>()?
             }
         };
-        // A few bits at a few exponents add up exactly in f32, in any order.
-        if is_narrow && self.origin.data() == Some(Data::Cancelling) {
-            rig.tools.place(&tensors[0], &tensors[0], Change::SpreadOut)?;
+        // A few bits at a few exponents add up exactly in f32, in any order. So x is spread over more
+        // exponents, and so is every declared input, since any of them may be summed.
+        for tensor in &tensors[..rig.plan.declared.len().max(1)] {
+            if tensor.element.format().is_some_and(is_narrow)
+                && self.origin.data() == Some(Data::Cancelling)
+            {
+                rig.tools.place(tensor, tensor, Change::SpreadOut)?;
+            }
         }
         Ok(tensors)
+    }
+
+    /// Random positions that lie within every axis longer than 1, of any input or output.
+    fn indices(&self, rig: &Rig, problem: &Problem) -> Result<Tensor> {
+        let outputs = if let Goal::Unnamed(outputs) = &rig.plan.goal { &outputs[..] } else { &[] };
+        let axes = rig.plan.declared.iter().chain(outputs).flat_map(|it| it.shape(&self.lengths));
+        let shortest = axes.filter(|&length| length > 1).min().unwrap_or(1);
+        let mut random = ChaCha8Rng::seed_from_u64(problem.seed);
+        let indices =
+            (0..problem.elements()).flat_map(|_| random.random_range(0..shortest).to_le_bytes());
+        let form = (Element::Index, problem.shape.clone());
+        memory::upload(&rig.tools.device, &form, &indices.collect::<Vec<_>>())
     }
 
     /// How far another order may move a result, in rounding errors of the sum of its terms'
@@ -133,11 +173,22 @@ impl Inputs {
     }
 
     /// Of the inputs, and of the outputs, which if no function is named may be as large.
-    pub fn bytes(&self, format: Format) -> [u64; 2] {
-        let elements = self.origin.shapes().into_iter().map(|shape| shape.iter().product::<u64>());
+    pub fn bytes(&self, computation: &Computation) -> [u64; 2] {
+        let each = self.origin.shapes().into_iter().zip(&computation.inputs);
+        let each =
+            each.map(|(shape, input)| shape.iter().product::<u64>() * input.element.bytes() as u64);
         match self.problem() {
             Some(problem) => [problem.input_bytes(), problem.output_bytes()],
-            None => [elements.sum::<u64>() * format.bytes() as u64; 2],
+            None => [each.fold(0, u64::saturating_add); 2],
         }
     }
+}
+
+/// Cuts the longest of `lengths` to the next lower power of two; `None` if all are 1.
+fn shorten(lengths: Vec<&mut u64>) -> Option<()> {
+    let longest = lengths.iter().map(|length| **length).max().filter(|&length| length > 1)?;
+    for length in lengths.into_iter().filter(|length| **length == longest) {
+        *length = longest.next_power_of_two() / 2;
+    }
+    Some(())
 }

@@ -83,6 +83,7 @@ fn narrowed(check: &Check, kept: Probe, errand: Errand) -> Check {
     let audit = AuditOptions {
         audit: true,
         skip: all.filter(|&probe| probe != kept).collect(),
+        tensor: check.audit.tensor.clone(),
         out_shape: check.audit.out_shape.clone(),
         errand: Some(errand),
         ..AuditOptions::default()

@@ -78,7 +78,9 @@ pub fn smallest(rig: &Rig, entrant: &Entrant) -> Option<String> {
     // A kernel that was given its shapes may not survive others.
     let may_shrink = !entrant.is_fragile() || rig.plan.chose_shapes;
     let subject = entrant.contender.subject();
-    for inputs in std::iter::successors(start.shrunk().filter(|_| may_shrink), |it| it.shrunk()) {
+    for inputs in std::iter::successors(start.shrunk(rig.plan).filter(|_| may_shrink), |it| {
+        it.shrunk(rig.plan)
+    }) {
         let varies = || -> Result<bool> {
             let tensors = inputs.tensors(rig)?;
             let first = rig.call(subject, &tensors, &rig.outputs(subject, &inputs, &tensors)?)?;

@@ -9,6 +9,7 @@ mod arrange;
 mod case;
 mod children;
 mod closer;
+mod declared;
 mod load;
 mod memory;
 mod order;
@@ -54,14 +55,14 @@ pub fn sources() -> Vec<Source> {
 pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     let mut plan = Plan::new(check, false)?;
     if !check.audit.vary.is_empty() {
-        return vary::run(check, observer);
+        return vary::run(check, plan.empty_audit(), observer);
     }
     let (device, mut findings) = Findings::start(check, &Picks::of(check), observer)?;
     if device.is_gpu() && plan.chose_shapes {
         plan = Plan::new(check, true)?;
     }
     observer.progress("compiling", 0, 1);
-    let rig = Rig::new(check, &plan, &device)?;
+    let rig = Rig::new(check, &plan, &device);
     let is_whole = check.audit.errand.as_ref().is_none_or(|it| it.folder.is_some() && !it.once);
     let bench = |spec: Spec| Bench::new(&device, spec.operation, check.dtype);
     let (built, bench) = std::thread::scope(|scope| {
@@ -104,7 +105,10 @@ impl Auditor<'_> {
         let total = (cases.len() * self.entrants.len()) as u64;
         for (position, inputs) in cases.iter().enumerate() {
             let tensors = &inputs.tensors(rig)?;
-            places.iter_mut().flatten().try_for_each(|place| place.control(rig, &tensors[0]))?;
+            places
+                .iter_mut()
+                .flatten()
+                .try_for_each(|place| place.control(rig, rig.plan.main_input(tensors)))?;
             let accuracy = (bench.zip(inputs.problem()))
                 .map(|(bench, problem)| Accuracy::new(bench, problem, tensors, &mut self.scored));
             let is_timed = position == 0 || cases[position - 1].case.shape != inputs.case.shape;
@@ -153,7 +157,7 @@ impl Auditor<'_> {
         let mut subjects: Vec<_> = subjects.filter(|subject| !subject.rows.is_empty()).collect();
         subjects.iter_mut().for_each(Audited::discount_hidden_rows);
         if !subjects.is_empty() && self.rig.check.audit.errand.is_none() {
-            let results = Results::Audit(Audit { subjects, ..Audit::default() });
+            let results = Results::Audit(Audit { subjects, ..self.rig.plan.empty_audit() });
             self.observer.partial(&Findings { results, ..self.findings.clone() });
         }
     }
@@ -192,7 +196,7 @@ impl Auditor<'_> {
 
     fn finish(self, is_whole: bool) -> Result<Findings> {
         let Auditor { rig, observer, mut findings, entrants, mut scored } = self;
-        let mut audit = Audit::default();
+        let mut audit = rig.plan.empty_audit();
         for Entrant { contender, audited, .. } in entrants {
             let versions = contender.built_in().into_iter().flat_map(|it| it.versions.clone());
             audit.libraries.extend(versions.map(|(name, version)| (name.to_owned(), version)));

@@ -41,7 +41,7 @@ impl Place {
                     memory::upload(&tools.device, &(x.element, x.shape.clone()), &x.buffer.read()?)?
                 }
             };
-            let run = || tools.control(&x, rig.check.dtype, rig.effort().most);
+            let run = || tools.control(&x, rig.effort().most);
             let Repeat { runs, distinct } = load.map_or_else(run, |load| load.during(run))?;
             *control = Repeat { runs: control.runs + runs, distinct };
         }

@@ -1,27 +1,33 @@
 //! Turns an audit's options into the inputs to run on, and refuses those that cannot take effect.
 
 use super::case::{Inputs, Origin};
+use super::declared;
 use super::refusals::refuse_idle_options;
 use crate::array::catalog::{Geometry, Operation, find};
 use crate::array::inputs::{Data, Problem};
 use crate::catalog::Function;
 use crate::error::{Result, usage};
 use crate::files::{Saved, gather, read_arrays};
-use crate::request::{ArrayOptions, AuditOptions, Check};
-use crate::tensor::{ARGUMENTS, Computation, Element, Form, Layout, Parameter};
+use crate::findings::audit::Audit;
+use crate::format::Format;
+use crate::lists::shape_text;
+use crate::request::{ArrayOptions, AuditOptions, Check, Declaration};
+use crate::tensor::{ARGUMENTS, Computation, Element, Layout, Parameter, Tensor};
 use crate::{array, elementwise};
 
 /// What the subjects are meant to compute.
 pub enum Goal {
     Array(Box<array::Job>),
     Elementwise(Box<elementwise::Job>),
-    /// Nobody has said; the shapes are those of `--out-shape`.
-    Unnamed(Vec<Vec<u64>>),
+    /// Nobody has said; these are the outputs of `--tensor` or `--out-shape`, if any.
+    Unnamed(Vec<Declaration>),
 }
 
 pub struct Plan {
     pub goal: Goal,
     pub computation: Computation,
+    /// Empty unless the inputs have names and types of their own.
+    pub declared: Vec<Declaration>,
     pub cases: Vec<Inputs>,
     /// Whether the user left the shapes to the audit.
     pub chose_shapes: bool,
@@ -32,15 +38,20 @@ impl Plan {
     pub fn new(check: &Check, on_gpu: bool) -> Result<Plan> {
         refuse_idle_options(check)?;
         let ArrayOptions { n, shape, .. } = &check.array;
-        let chose_shapes = n.is_empty() && shape.is_empty() && check.input.is_empty();
         let (operation, mut check) = (find(&check.function), check.clone());
-        if chose_shapes {
+        let declared =
+            if check.function.is_empty() { declared::inputs(&check)? } else { Vec::new() };
+        let chose_shapes = n.is_empty()
+            && shape.is_empty()
+            && check.input.is_empty()
+            && (declared.is_empty() || declared.iter().any(|it| it.axis_names().next().is_some()));
+        if chose_shapes && declared.is_empty() {
             let shapes = default_shapes(&check, operation, on_gpu);
             check.array.shape = shapes.split(' ').map(str::to_owned).collect();
         }
         let (goal, computation, cases) = match operation {
             Some(operation) => of_operation(&check, operation)?,
-            None => of_any_function(&check)?,
+            None => of_any_function(&check, &declared, on_gpu)?,
         };
         let is_a_sum = match &goal {
             Goal::Array(plan) => plan.spec.operation.is_one_sum() && plan.spec.axis.is_none(),
@@ -49,7 +60,20 @@ impl Plan {
         if check.audit.explain && !is_a_sum {
             return Err(usage!("--explain is for a sum or dot product of whole vectors"));
         }
-        Ok(Plan { goal, computation, cases, chose_shapes })
+        Ok(Plan { goal, computation, declared, cases, chose_shapes })
+    }
+
+    /// Findings with no subjects yet.
+    pub fn empty_audit(&self) -> Audit {
+        let inputs = self.declared.iter().map(|input| input.parameter.clone()).collect();
+        Audit { inputs, ..Audit::default() }
+    }
+
+    /// The input that the control adds up: `x`, or the largest float among declared inputs.
+    pub fn main_input<'t>(&self, tensors: &'t [Tensor]) -> &'t Tensor {
+        let floats = tensors.iter().filter(|it| it.element.format().is_some());
+        let largest = floats.rev().max_by_key(|it| it.count());
+        largest.filter(|_| !self.declared.is_empty()).unwrap_or(&tensors[0])
     }
 }
 
@@ -109,23 +133,13 @@ fn sums(check: &Check, n: &[String], shape: &[String]) -> Result<Vec<Problem>> {
     Ok(array_plan(&Check { dtype, seed, data, array, ..Check::new("sum") }, sum)?.problems)
 }
 
-fn of_any_function(check: &Check) -> Result<(Goal, Computation, Vec<Inputs>)> {
+fn of_any_function(
+    check: &Check,
+    declared: &[Declaration],
+    on_gpu: bool,
+) -> Result<(Goal, Computation, Vec<Inputs>)> {
     let (goal, computation) = if check.function.is_empty() {
-        let shape = |text: &String| {
-            let problems = sums(&Check::new(""), &[], std::slice::from_ref(text));
-            Ok(problems.map_err(|cause| cause.within("--out-shape"))?.swap_remove(0).shape)
-        };
-        let shapes = check.audit.out_shape.iter().map(shape).collect::<Result<_>>()?;
-        let computation = Computation {
-            function: "the audited function".to_owned(),
-            inputs: Parameter::inputs(vec![Element::Float(check.dtype); arity(check)?]),
-            outputs: Parameter::outputs(vec![
-                Element::Float(check.dtype);
-                check.audit.out_shape.len().max(1)
-            ]),
-            elementwise: check.own.any_is(|kind| kind.is_scalar()),
-        };
-        (Goal::Unnamed(shapes), computation)
+        unnamed(check, declared)?
     } else {
         let function =
             Function::resolve_beside(&check.function, check.dtype, &array::catalog::names())?;
@@ -133,29 +147,97 @@ fn of_any_function(check: &Check) -> Result<(Goal, Computation, Vec<Inputs>)> {
         let computation = function.computation();
         (Goal::Elementwise(Box::new(job)), computation)
     };
-    let mut origins = if check.input.is_empty() {
-        generated(check, &computation)?
-    } else {
-        read(check, &computation)?
+    let mut cases = match (&check.input[..], declared) {
+        ([], []) => generated(check, &computation)?.into_iter().map(Inputs::new).collect(),
+        ([], declared) => generated_as_declared(check, declared, on_gpu)?,
+        _ => vec![read(check, &computation, declared)?],
     };
     if computation.elementwise {
-        origins.iter_mut().try_for_each(Origin::flatten)?;
+        cases = cases.into_iter().map(Inputs::flattened).collect::<Result<_>>()?;
     }
-    Ok((goal, computation, origins.into_iter().map(Inputs::new).collect()))
+    for (case, output) in cases.iter().flat_map(|case| {
+        check.audit.tensor.iter().filter(|it| it.is_output()).map(move |it| (case, it))
+    }) {
+        checked_shape(&shape_text(&output.shape(&case.lengths)))
+            .map_err(|cause| cause.within(output))?;
+    }
+    Ok((goal, computation, cases))
+}
+
+/// Reads a shape, and refuses one that is too large.
+fn checked_shape(text: &str) -> Result<Vec<u64>> {
+    Ok(sums(&Check::new(""), &[], &[text.to_owned()])?.swap_remove(0).shape)
+}
+
+/// Unless the user says otherwise, there is one output, of the type of the first input of floats.
+fn unnamed(check: &Check, declared: &[Declaration]) -> Result<(Goal, Computation)> {
+    let parameters = |all: &[Declaration]| all.iter().map(|it| it.parameter.clone()).collect();
+    let inputs: Vec<_> = match declared {
+        [] => Parameter::inputs(vec![Element::Float(check.dtype); arity(check)?]),
+        declared => parameters(declared),
+    };
+    let format = inputs.iter().find_map(|input| input.element.format()).unwrap_or(check.dtype);
+    let usual =
+        Parameter::outputs(vec![Element::Float(format); check.audit.out_shape.len().max(1)]);
+    let mut outputs =
+        Vec::from_iter(check.audit.tensor.iter().filter(|it| it.is_output()).cloned());
+    for (text, output) in check.audit.out_shape.iter().zip(&usual) {
+        let shape = checked_shape(text).map_err(|cause| cause.within("--out-shape"))?;
+        outputs.push(Declaration::fixed(output.clone(), &shape));
+    }
+    let computation = Computation {
+        function: "the audited function".to_owned(),
+        inputs,
+        outputs: if outputs.is_empty() { usual } else { parameters(&outputs) },
+        elementwise: check.own.any_is(|kind| kind.is_scalar()),
+    };
+    if computation.elementwise {
+        computation.scalar_formats()?;
+    }
+    Ok((Goal::Unnamed(outputs), computation))
 }
 
 /// As many inputs as the user's code names, or as there are shapes or arrays in files.
 fn arity(check: &Check) -> Result<usize> {
-    let code = check.own.code_texts().chain(check.own.args.iter().map(String::as_str));
-    let words = code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    let named = words.filter_map(|word| Some(1 + ARGUMENTS.iter().position(|&name| name == word)?));
+    let words = declared::words_of_code(check);
+    let named = ARGUMENTS.iter().rposition(|name| words.contains(name)).map_or(1, |last| last + 1);
     let shapes = check.array.shape.iter().map(|shapes| shapes.split(':').count());
     let saved =
         check.input.iter().map(|path| Ok(read_arrays(path)?.len())).sum::<Result<usize>>()?;
-    match named.chain(shapes).chain([saved]).fold(1, usize::max) {
-        arity if arity <= ARGUMENTS.len() => Ok(arity),
-        arity => Err(usage!("there are {arity} inputs, and a subject takes at most x, y and z")),
+    Ok(shapes.chain([saved]).fold(named, usize::max))
+}
+
+/// For each kind of data, the inputs with these formats and shapes.
+fn for_each_data(
+    check: &Check,
+    inputs: impl Iterator<Item = (Format, String)>,
+) -> Result<Vec<Origin>> {
+    let each = inputs.map(|(dtype, shape)| sums(&Check { dtype, ..check.clone() }, &[], &[shape]));
+    let each = each.collect::<Result<Vec<_>>>()?;
+    let origin = |data: usize| Origin::Each(each.iter().map(|all| all[data].clone()).collect());
+    Ok((0..each[0].len()).map(origin).collect())
+}
+
+fn generated_as_declared(
+    check: &Check,
+    declared: &[Declaration],
+    on_gpu: bool,
+) -> Result<Vec<Inputs>> {
+    let mut cases = Vec::new();
+    for lengths in declared::default_lengths(declared, on_gpu) {
+        // Indices are drawn apart, and take only the shape and seed of their problem.
+        let inputs = declared.iter().map(|input| {
+            (
+                input.parameter.element.format().unwrap_or(Format::F64),
+                shape_text(&input.shape(&lengths)),
+            )
+        });
+        let origins = for_each_data(check, inputs)?.into_iter();
+        cases.extend(
+            origins.map(|origin| Inputs { lengths: lengths.clone(), ..Inputs::new(origin) }),
+        );
     }
+    Ok(cases)
 }
 
 fn generated(check: &Check, computation: &Computation) -> Result<Vec<Origin>> {
@@ -168,20 +250,20 @@ fn generated(check: &Check, computation: &Computation) -> Result<Vec<Origin>> {
         origins.extend(problems.map(|problem| Origin::Each(vec![problem; arity])));
     }
     for shapes in apart {
-        let each = shapes.split(':').map(|shape| sums(check, &[], &[shape.to_owned()]));
-        let each = each.collect::<Result<Vec<_>>>()?;
-        if each.len() != arity {
+        if shapes.split(':').count() != arity {
             return Err(usage!(
                 "--shape {shapes} needs one shape, or one for each of {arity} inputs"
             ));
         }
-        let origin = |data: usize| Origin::Each(each.iter().map(|all| all[data].clone()).collect());
-        origins.extend((0..each[0].len()).map(origin));
+        origins.extend(for_each_data(
+            check,
+            shapes.split(':').map(|it| (check.dtype, it.to_owned())),
+        )?);
     }
     Ok(origins)
 }
 
-fn read(check: &Check, computation: &Computation) -> Result<Vec<Origin>> {
+fn read(check: &Check, computation: &Computation, declared: &[Declaration]) -> Result<Inputs> {
     let array = ArrayOptions { runs: None, ..check.array.clone() };
     if array.any() || !check.data.is_empty() {
         return Err(usage!(
@@ -190,12 +272,11 @@ fn read(check: &Check, computation: &Computation) -> Result<Vec<Origin>> {
     }
     let arguments = gather(&check.recorded, &check.input, &computation.inputs)?.arguments;
     let load = |(array, &Parameter { element, .. }): (&Saved, &Parameter)| {
-        let shape = if array.shape.is_empty() { vec![1] } else { array.shape.clone() };
-        Ok(((element, shape), array.bytes(element)?))
+        Ok(((element, declared::shape_of(array)), array.bytes(element)?))
     };
-    let arrays: Result<Vec<(Form, Vec<u8>)>> =
-        arguments.iter().zip(&computation.inputs).map(load).collect();
-    Ok(vec![Origin::Files(arrays?)])
+    let lengths = declared::lengths_in(&arguments, declared)?;
+    let arrays = arguments.iter().zip(&computation.inputs).map(load).collect::<Result<_>>()?;
+    Ok(Inputs { lengths, ..Inputs::new(Origin::Files(arrays)) })
 }
 
 /// The check that measures the accuracy of an elementwise audit's subjects.

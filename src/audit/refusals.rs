@@ -3,7 +3,7 @@
 use crate::array::catalog::{FORMATS, find};
 use crate::error::{Result, usage};
 use crate::lists::distinct;
-use crate::request::{Check, ElementwiseOptions, Picks, Probe, Setting};
+use crate::request::{Check, Declaration, ElementwiseOptions, Picks, Probe, Setting};
 
 const MOST_PROCESSES: u64 = 1000;
 
@@ -13,7 +13,14 @@ pub fn refuse_idle_options(check: &Check) -> Result<()> {
     let samples = check.elementwise.samples.filter(|_| is_named);
     let sets_flags = audit.vary.iter().any(|setting| matches!(setting, Setting::Flags(_)));
     let is_for_arrays = array.axis.is_some() || array.accumulator.is_some() || !array.p.is_empty();
+    let has_tensors = !audit.tensor.is_empty();
+    let has_outputs = audit.tensor.iter().any(Declaration::is_output);
     let refusals = [
+        (has_tensors && is_named, "--tensor is for audits with no function named"),
+        (
+            has_tensors && (array.large || !array.n.is_empty() || !array.shape.is_empty()),
+            "--tensor gives the shapes, so --n, --shape and --large have no effect",
+        ),
         (!is_named && !own.any(), "name a function, or a subject such as --py 'f(x)'"),
         (!is_named && !check.variant.is_empty(), "--variant needs a function to be named"),
         (!is_named && limits.bound_errors(), "a limit on errors needs a function to be named"),
@@ -61,6 +68,15 @@ pub fn refuse_idle_options(check: &Check) -> Result<()> {
         (
             !audit.out_shape.is_empty() && (is_named || !own.any_is(|kind| kind.takes_pointers())),
             "--out-shape is for --kernel and --lib, when no function is named",
+        ),
+        (
+            has_outputs
+                && (own.any_is(|it| it.is_scalar()) || !own.any_is(|it| it.takes_pointers())),
+            "--tensor out=... names an output, which only --kernel and --lib need",
+        ),
+        (
+            has_outputs && !audit.out_shape.is_empty(),
+            "give the outputs with --tensor or with --out-shape, not both",
         ),
     ];
     if let Some((_, why)) = refusals.iter().find(|refusal| refusal.0) {

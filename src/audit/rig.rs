@@ -10,13 +10,12 @@ use super::plan::{Goal, Plan};
 use super::record::Effort;
 use super::tools::Tools;
 use crate::array::Contender;
-use crate::array::inputs::Generator;
 use crate::array::variants::Spec;
 use crate::device::Device;
 use crate::elementwise::Lineup;
 use crate::error::{Result, cannot_run};
 use crate::findings::Absent;
-use crate::request::{Check, Picks};
+use crate::request::{Check, Declaration, Picks};
 use crate::subject::{POISONS, Subject, built_in, own};
 use crate::tensor::{Form, Tensor};
 
@@ -32,21 +31,24 @@ pub struct Rig<'a> {
     pub check: &'a Check,
     pub plan: &'a Plan,
     pub tools: Tools,
-    pub generator: Generator,
 }
 
 impl<'a> Rig<'a> {
-    pub fn new(check: &'a Check, plan: &'a Plan, device: &Device) -> Result<Rig<'a>> {
-        let generator = Generator::new(device, check.dtype)?;
-        Ok(Rig { check, plan, tools: Tools::new(device), generator })
+    pub fn new(check: &'a Check, plan: &'a Plan, device: &Device) -> Rig<'a> {
+        Rig { check, plan, tools: Tools::new(device) }
     }
 
     /// The most memory that an audit of this many subjects holds at once: every first result, and
     /// the rearranged inputs and the ranges of results of one case.
     pub fn most_bytes(&self, subjects: usize) -> u64 {
-        let each = || self.plan.cases.iter().map(|inputs| inputs.bytes(self.check.dtype));
+        let each = || self.plan.cases.iter().map(|inputs| inputs.bytes(&self.plan.computation));
         let kept = each().fold(0, |sum: u64, [_, outputs]| sum.saturating_add(outputs));
-        let working = each().map(|[inputs, outputs]| 5 * inputs + 9 * outputs).max().unwrap_or(0);
+        let working = each()
+            .map(|[inputs, outputs]| {
+                inputs.saturating_mul(5).saturating_add(outputs.saturating_mul(9))
+            })
+            .max()
+            .unwrap_or(0);
         kept.saturating_mul(subjects as u64).saturating_add(working)
     }
 
@@ -111,20 +113,20 @@ impl<'a> Rig<'a> {
         inputs: &Inputs,
         tensors: &[Tensor],
     ) -> Result<Vec<Form>> {
-        let (element, like_x) =
-            (self.plan.computation.outputs[0].element, tensors[0].shape.clone());
-        let shapes = match (&self.plan.goal, inputs.problem()) {
-            (_, Some(problem)) => vec![problem.output_shape()],
-            (Goal::Unnamed(shapes), _) if !self.plan.computation.elementwise => {
+        let Plan { goal, computation, .. } = self.plan;
+        let one = |shape| vec![(computation.outputs[0].element, shape)];
+        let form = |it: &Declaration| (it.parameter.element, it.shape(&inputs.lengths));
+        Ok(match (goal, inputs.problem()) {
+            (_, Some(problem)) => one(problem.output_shape()),
+            (Goal::Unnamed(declared), _) if !computation.elementwise => {
                 match subject.outputs(tensors)? {
-                    Some(forms) => return Ok(forms),
-                    None if shapes.is_empty() => vec![like_x],
-                    None => shapes.clone(),
+                    Some(forms) => forms,
+                    None if declared.is_empty() => one(tensors[0].shape.clone()),
+                    None => declared.iter().map(form).collect(),
                 }
             }
-            _ => vec![like_x],
-        };
-        Ok(shapes.into_iter().map(|shape| (element, shape)).collect())
+            _ => one(tensors[0].shape.clone()),
+        })
     }
 
     /// One result.

@@ -47,7 +47,7 @@ impl Tools {
     }
 
     pub fn source(element: Element) -> Source {
-        let name = if let Element::Float(format) = element { format.name() } else { "integer" };
+        let name = element.format().map_or("integer", Format::name);
         Source::default()
             .define("FORMAT", name)
             .define("IS_INTEGER", element == Element::Index)
@@ -108,7 +108,8 @@ impl Tools {
     }
 
     /// Sums `terms` atomically up to `runs` times, until two results differ.
-    pub fn control(&self, terms: &Tensor, format: Format, runs: u32) -> Result<Repeat> {
+    pub fn control(&self, terms: &Tensor, runs: u32) -> Result<Repeat> {
+        let format = terms.element.format().unwrap_or(Format::F64);
         let accumulator = if format == Format::F64 { format } else { Format::F32 };
         let (total, mut first) = (self.device.allocate(accumulator.bytes())?, None);
         let blocks = terms.count().min(if self.device.is_gpu() { 1024 } else { 32 });

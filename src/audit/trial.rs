@@ -187,12 +187,14 @@ impl Entrant {
         let magnitudes = tensors.iter().map(magnitudes).collect::<Result<Vec<_>>>()?;
         // A function of the user's may refuse such inputs.
         let scales = rig.call(self.contender.subject(), &magnitudes, &forms(first));
-        let terms = if rig.plan.computation.elementwise { 1 } else { tensors[0].count() };
+        let terms =
+            if rig.plan.computation.elementwise { 1 } else { rig.plan.main_input(tensors).count() };
+        let precisions = tensors.iter().filter_map(|it| Some(it.element.format()?.precision()));
         let tolerance = |(result, scale): (&Tensor, &Tensor)| {
             let Element::Float(format) = result.element else { return Ok(0.0) };
             let [result, scale] = [result, scale].map(|it| rig.tools.measure(it, it));
             let (result, scale) = (result?.magnitude, scale?.magnitude);
-            let precision = format.precision().min(rig.check.dtype.precision());
+            let precision = precisions.clone().fold(format.precision(), u32::min);
             let rounding = power_of_two(-(precision as i32)) * result.max(scale);
             Ok(inputs.reordering(terms, 8.0 * result < scale)
                 * rounding.max(format.min_subnormal()))

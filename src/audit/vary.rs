@@ -10,9 +10,10 @@ use crate::findings::audit::{Audit, Audited, Difference, Outcome, Row, Seen};
 use crate::findings::{Absent, Findings, Observer, Results};
 use crate::request::{Check, Errand, Picks, Probe, Setting};
 
-pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
+/// Adds the subjects of each setting to `whole`.
+pub fn run(check: &Check, mut whole: Audit, observer: &dyn Observer) -> Result<Findings> {
     let (device, mut findings) = Findings::start(check, &Picks::of(check), observer)?;
-    let (folder, tools, mut whole) = (children::folder()?, Tools::new(&device), Audit::default());
+    let (folder, tools) = (children::folder()?, Tools::new(&device));
     // A lone setting is compared with how things stand.
     let unchanged = (check.audit.vary.len() == 1).then_some(None);
     let settings = unchanged.into_iter().chain(check.audit.vary.iter().map(Some));

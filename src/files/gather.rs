@@ -52,6 +52,12 @@ pub fn gather(
     Ok(Gathered { arguments, results: named_apart(results)? })
 }
 
+/// The arrays of `--input`, in order. One with no name of its own has that of its file.
+pub fn read_inputs(paths: &[impl AsRef<Path>]) -> Result<Vec<Saved>> {
+    let mut arrays = read_all(paths)?;
+    numbered::settle(&mut arrays, &mut []).map(|()| arrays)
+}
+
 fn read_all(paths: &[impl AsRef<Path>]) -> Result<Vec<Saved>> {
     let mut arrays = Vec::new();
     for path in paths {

@@ -12,7 +12,7 @@ mod spelling;
 mod start;
 mod table;
 
-pub use gather::{Gathered, gather};
+pub use gather::{Gathered, gather, read_inputs};
 pub use saved::{Saved, long_axes, read_arrays};
 
 use std::path::Path;

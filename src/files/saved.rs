@@ -90,6 +90,15 @@ impl Saved {
         self.shape.iter().product()
     }
 
+    /// The type that holds its values, if the file says. Text and raw bytes do not.
+    pub fn element(&self) -> Option<Element> {
+        match self.content {
+            Content::Binary(Stored::Float(format), _) => Some(Element::Float(format)),
+            Content::Binary(Stored::Signed(_) | Stored::Unsigned(_), _) => Some(Element::Index),
+            _ => None,
+        }
+    }
+
     /// The values as inputs. Decimal text is rounded to `format`, as a compiler would round it;
     /// a binary value that `format` cannot hold is an error.
     pub fn values(&self, format: Format) -> Result<Vec<f64>> {

@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 pub use crate::request::Probe;
 
 use super::{Label, Repeat, Results, Timing};
-use crate::tensor::Form;
+use crate::tensor::{Form, Parameter};
 use crate::words::count;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Audit {
+    /// The inputs in order, if they have names and types of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<Parameter>,
     /// Each subject, once for each setting of `--vary`.
     pub subjects: Vec<Audited>,
     /// If a function is named: the errors of the subjects under each setting.

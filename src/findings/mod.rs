@@ -71,6 +71,16 @@ pub enum Results {
 pub type Start<'a> = &'a dyn Fn(&Picks) -> Result<(Device, Findings)>;
 
 impl Findings {
+    /// The `--dtype`, or the types of an audit's inputs if they have their own.
+    pub(crate) fn dtypes(&self) -> Vec<&'static str> {
+        match &self.results {
+            Results::Audit(audit) if !audit.inputs.is_empty() => {
+                crate::lists::distinct(audit.inputs.iter().map(|input| input.element.name()))
+            }
+            _ => vec![self.check.dtype.name()],
+        }
+    }
+
     /// Opens a check's device, and starts the findings of a run of these `picks` on it.
     pub fn start(
         check: &Check,

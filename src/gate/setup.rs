@@ -14,7 +14,7 @@ impl Run {
             [only] => only.name.clone(),
             many => counted(many.len() as u64, "check"),
         };
-        let formats = distinct(self.findings().map(|findings| findings.check.dtype));
+        let formats = distinct(self.findings().flat_map(Findings::dtypes));
         let places = distinct(self.findings().flat_map(|findings| {
             findings.scores().into_iter().map(|score| match score.label.device.as_str() {
                 "cpu" if findings.device.id == DeviceChoice::Cpu => {

@@ -34,7 +34,7 @@ impl Sheet {
     ) {
         let identity = [
             ("function", findings.check.function.as_str().into()),
-            ("dtype", findings.check.dtype.name().into()),
+            ("dtype", findings.dtypes().join(" ").into()),
             ("variant", label.variant.as_str().into()),
             ("mode", label.mode.to_string().into()),
             ("device", label.device.as_str().into()),

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Declaration;
 use crate::error::{Error, Result, usage};
 use crate::format::{parse_count, stored_as_text};
 
@@ -41,6 +42,11 @@ pub struct AuditOptions {
     #[arg(long)]
     pub explain: bool,
 
+    /// With no function named, one input, such as 'x=bf16[M,64]'; a named axis gets several lengths
+    #[arg(long, value_name = "NAME=DTYPE[AXES]")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tensor: Vec<Declaration>,
+
     /// With no function named, the shape of each output of --kernel or --lib [default: that of x]
     #[arg(long, value_name = "AxB", value_delimiter = ',')]
     pub out_shape: Vec<String>,
@@ -75,8 +81,8 @@ impl AuditOptions {
         match self.audit || *self == AuditOptions::default() {
             true => Ok(()),
             false => Err(usage!(
-                "--require, --skip, --vary, --max-diff, --processes, --explain and --out-shape \
-                 are for `mathcheck audit`, or `audit = true` in a gate file"
+                "--require, --skip, --vary, --max-diff, --processes, --explain, --tensor and \
+                 --out-shape are for `mathcheck audit`, or `audit = true` in a gate file"
             )),
         }
     }

@@ -9,6 +9,7 @@ mod settings;
 #[expect(dead_code, reason = "the command line's tests use the rest")]
 #[path = "../cli/support.rs"]
 mod support;
+mod tensors;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 /* Row sums of an f32 array whose behaviour is known, for `--lib` on the CPU. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,3 +75,27 @@ MATHCHECK_FUNCTION(in_double) {
     *(float*)out->data = total;
     return 0;
 }
+
+/* For x=f32[M,N], w=f64[N], s=f32[M] and i=i64[M]: out=f64[M] has weighted row sums, and out2=i64[M] is i. */
+static int weighted(const mathcheck_array* in, const mathcheck_array* out, int64_t start) {
+    const mathcheck_array *x = in, *w = in + 1, *s = in + 2, *i = in + 3;
+    if (strcmp(w->dtype, "f64") || strcmp(i->dtype, "i64") || strcmp(out->dtype, "f64") || strcmp(out[1].dtype, "i64")) return 1;
+    if (w->size != length(x) || s->size != x->shape[0] || i->size != s->size || out->size != s->size) return 2;
+    for (int64_t row = 0; row < s->size; row++) {
+        double total = 0;
+        for (int64_t step = 0; step < w->size; step++) {
+            const int64_t k = (start + step) % w->size;
+            total += ((float*)x->data)[row * x->strides[0] + k * x->strides[1]] * ((double*)w->data)[k * w->strides[0]];
+        }
+        ((double*)out->data)[row] = total * ((float*)s->data)[row * s->strides[0]];
+        ((int64_t*)out[1].data)[row] = ((int64_t*)i->data)[row * i->strides[0]];
+    }
+    return 0;
+}
+
+MATHCHECK_FUNCTION(mixed) { return weighted(in, out, getenv("START") ? atoi(getenv("START")) : 0); }
+MATHCHECK_FUNCTION(mixed_rarely) { return weighted(in, out, length(in) > 20 && ++calls % 5 == 0 ? 7 : 0); }
+MATHCHECK_FUNCTION(mixed_by_process) { return weighted(in, out, 1 + getpid() % 500); }
+MATHCHECK_FUNCTION(mixed_by_alignment) { return weighted(in, out, (uintptr_t)in[3].data % 16 ? 7 : 0); }
+MATHCHECK_FUNCTION(mixed_by_layout) { return weighted(in, out, in[3].strides[0] == 1 ? 0 : 7); }
+MATHCHECK_FUNCTION(mixed_by_batch) { return weighted(in, out, in[3].size == 1 ? 7 : 0); }

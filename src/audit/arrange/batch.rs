@@ -25,22 +25,43 @@ impl Arranger<'_> {
             None => elementwise || is_matrix,
         };
         if !has_rows || rows < 2 || self.first.iter().any(|out| out.shape.first() != Some(&rows)) {
-            return Err(usage!("its result has no row for each of several rows of x"));
+            let x = &self.rig.plan.computation.inputs[0].name;
+            return Err(usage!("its result has no row for each of several rows of {x}"));
         }
         let parts = [(0, 1), (rows - 1, 1), (rows / 2, (rows / 2).min(8)), (0, rows / 2)];
         let is_unnamed = self.inputs.problem().is_none() && !elementwise;
-        let cuts_all = if is_unnamed { self.cuts_all()? } else { elementwise };
-        let way = |(first, count)| self.rows_alone(first, count, cuts_all);
+        let batched = if is_unnamed { self.batched_inputs()? } else { self.x_and(|_| elementwise) };
+        let way = |(first, count)| self.rows_alone(first, count, &batched);
         distinct(parts).into_iter().map(way).collect()
+    }
+
+    /// The positions of the first input, and of the others that `is_batched` picks.
+    fn x_and(&self, is_batched: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.tensors.len()).filter(|&at| at == 0 || is_batched(at)).collect()
+    }
+
+    /// Each set of inputs that may hold the batch. A declared input can, if it starts with x's first axis.
+    fn readings(&self) -> Vec<Vec<usize>> {
+        let (declared, shape) = (&self.rig.plan.declared, |at: usize| &self.tensors[at].shape);
+        if declared.is_empty() {
+            return vec![self.x_and(|at| shape(at) == shape(0)), vec![0]];
+        }
+        let starts_alike = |at: usize| declared[at].axes[0] == declared[0].axes[0];
+        distinct([
+            self.x_and(starts_alike),
+            self.x_and(|at| starts_alike(at) && shape(at).len() > 1),
+            self.x_and(|at| starts_alike(at) && shape(at) == shape(0)),
+            vec![0],
+        ])
     }
 
     /// An input of x's shape may be a part of the batch, as in `x * y`, or a weight, as in `x @ y`.
     /// The reading that comes nearer to the first row of the whole result is taken.
-    fn cuts_all(&self) -> Result<bool> {
+    fn batched_inputs(&self) -> Result<Vec<usize>> {
         let (subject, mut readings) = (self.contender.subject(), Vec::new());
         let (mut failure, mut keeps_rows) = (None, false);
-        for cuts_all in [true, false] {
-            let way = self.rows_alone(0, 1, cuts_all)?;
+        for batched in self.readings() {
+            let way = self.rows_alone(0, 1, &batched)?;
             let mut record = Record::new(&self.rig.tools, &way.expected)?;
             let wanted = forms(&way.expected);
             // The call must come next, since a Python subject keeps this result for it.
@@ -54,25 +75,27 @@ impl Arranger<'_> {
             };
             record.add(&results)?;
             readings
-                .push((record.extents()?.iter().map(|it| it.distance.to_bits()).max(), cuts_all));
+                .push((record.extents()?.iter().map(|it| it.distance.to_bits()).max(), batched));
         }
         let nearest = readings.into_iter().min_by_key(|(distance, _)| *distance);
         match (nearest, failure) {
-            (Some((_, cuts_all)), _) => Ok(cuts_all),
+            (Some((_, batched)), _) => Ok(batched),
             // Were a failure to mean "no batch", the other shapes would decide the verdict alone.
             (None, Some(cause)) if !keeps_rows => Err(cause),
-            _ => Err(usage!("it does not give fewer rows for fewer rows of x")),
+            _ => Err(usage!(
+                "it does not give fewer rows for fewer rows of {}",
+                self.rig.plan.computation.inputs[0].name
+            )),
         }
     }
 
-    /// Cuts x, and if `cuts_all` the other inputs of its shape.
-    fn rows_alone(&self, first: u64, count: u64, cuts_all: bool) -> Result<Way> {
+    /// Cuts the inputs at the positions in `batched`.
+    fn rows_alone(&self, first: u64, count: u64, batched: &[usize]) -> Result<Way> {
         let cut = |tensor: &Tensor| {
             self.rig.tools.copy(&tensor.rows(first..first + count), Placing::ALIGNED)
         };
         let input = |(position, tensor): (usize, &Tensor)| {
-            let is_batched = position == 0 || (cuts_all && tensor.shape == self.tensors[0].shape);
-            if is_batched { cut(tensor) } else { Ok(tensor.clone()) }
+            if batched.contains(&position) { cut(tensor) } else { Ok(tensor.clone()) }
         };
         let inputs = self.tensors.iter().enumerate().map(input).collect::<Result<_>>()?;
         let expected = self.first.iter().map(cut).collect::<Result<_>>()?;

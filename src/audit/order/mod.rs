@@ -35,7 +35,11 @@ struct Prober<'a> {
 }
 
 pub fn find(rig: &Rig, entrant: &Entrant) -> Result<Tree> {
-    let (format, outcomes) = (rig.check.dtype, &entrant.audited.outcomes);
+    let formats = rig.plan.computation.inputs.iter().map(|input| input.element.format());
+    let formats: Vec<_> = formats
+        .collect::<Option<_>>()
+        .ok_or_else(|| cannot_run!("it takes indices, and a sum does not"))?;
+    let (format, outcomes) = (formats[0], &entrant.audited.outcomes);
     let element = Element::Float(format);
     let is_a_sum = |forms: &[Form]| matches!(forms, [(own, shape)] if *own == element && shape.iter().all(|&n| n == 1));
     let Some(first) = outcomes.first().filter(|outcome| is_a_sum(&outcome.outputs)) else {
@@ -49,12 +53,15 @@ pub fn find(rig: &Rig, entrant: &Entrant) -> Result<Tree> {
     let given =
         first.case.shape.parse().ok().filter(|n| (3..=most).contains(n) && !rig.plan.chose_shapes);
     let terms = given.unwrap_or(TERMS.min(most)) as usize;
-    let (device, form) = (&rig.tools.device, (element, vec![terms as u64]));
-    let ones = |_| memory::upload(device, &form, &format.pack(vec![1.0; terms]));
+    let device = &rig.tools.device;
+    let ones = |&format: &Format| {
+        let form = (Element::Float(format), vec![terms as u64]);
+        memory::upload(device, &form, &format.pack(vec![1.0; terms]))
+    };
     let prober = Prober {
         subject: entrant.contender.subject(),
         format,
-        inputs: rig.plan.computation.inputs.iter().map(ones).collect::<Result<_>>()?,
+        inputs: formats.iter().map(ones).collect::<Result<_>>()?,
         outputs: Outputs::new(device, &first.outputs, 0)?,
         unit: if format == Format::F16 { format.min_subnormal() } else { 1.0 },
         huge: power_of_two(format.emax() - 1),

@@ -89,7 +89,16 @@ pub fn background(audit: &Audit, options: &AuditOptions) -> Vec<Sentence> {
     });
     let timed = audit.subjects.iter().filter_map(Audited::time).find(|it| audit.is_largest(it.0));
     let timed = timed.map(|(case, _)| Sentence::new(format!("Times are at shape {}.", case.shape)));
-    [grouped(audit, stable), grouped(audit, promise), inapplicable, Vec::from_iter(timed)].concat()
+    let inputs = audit.inputs.iter().map(|it| format!("{} in {}", it.name, it.element.name()));
+    let inputs = (!audit.inputs.is_empty())
+        .then(|| Sentence::new(format!("Shapes are those of {}.", list(inputs))));
+    [
+        grouped(audit, stable),
+        grouped(audit, promise),
+        inapplicable,
+        inputs.into_iter().chain(timed).collect(),
+    ]
+    .concat()
 }
 
 /// The shapes that a check with a row did not try.
