@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::device::{Device, Kernel, Launch, SideStream, Source};
+use crate::device::{Device, Kernel, Launch, SideStream, Source, mirrored};
 use crate::error::Result;
 use crate::subject::Subject;
 use crate::threads::joined;
@@ -15,6 +15,8 @@ const STREAMS: usize = 3;
 const THREADS: u32 = 512;
 /// About 30 µs.
 const CYCLES: u64 = 50_000;
+
+mirrored! { struct Disturb { seed: u64, cycles: u64 } }
 
 pub enum Load {
     /// Threads that wake, spin and sleep.
@@ -102,7 +104,7 @@ impl Load {
         streams.iter().try_for_each(|stream| {
             stream.synchronize()?;
             let launch = Launch::new(random.random_range(1..=*processors), THREADS);
-            kernel.launch_beside(stream, launch, &[random.random(), CYCLES])
+            kernel.launch_beside(stream, launch, &Disturb { seed: random.random(), cycles: CYCLES })
         })
     }
 }

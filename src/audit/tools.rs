@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::array::variants::over_threads;
-use crate::device::{Buffer, Device, Kernel, Launch, Source};
+use crate::device::{Buffer, Device, Kernel, Launch, Source, mirrored};
 use crate::error::Result;
 use crate::findings::Repeat;
 use crate::format::Format;
@@ -26,6 +26,13 @@ pub struct Extent {
     pub widest: u64,
     pub distance: f64,
     pub magnitude: f64,
+}
+
+mirrored! {
+    struct Fold { results: u64, ends: [u64; 2], count: u64, salt: u64, digest: u64 }
+    struct Measure { ends: [u64; 2], count: u64, poisons: [u64; 2], extent: u64 }
+    struct Place { from: u64, to: u64, count: u64, period: u64, columns: u64, steps: [u64; 2], change: u64 }
+    struct Control { terms: u64, count: u64, total: u64 }
 }
 
 /// What [`Tools::place`] does to each value on its way.
@@ -70,8 +77,8 @@ impl Tools {
             let end =
                 |end: usize| ranges.get(position).map_or(0, |ends| ends[end].buffer.address());
             let (count, salt) = (tensor.count(), (position as u64) << 48);
-            let parameters =
-                [tensor.buffer.address(), end(0), end(1), count, salt, digest.address()];
+            let (results, digest) = (tensor.buffer.address(), digest.address());
+            let parameters = Fold { results, ends: [end(0), end(1)], count, salt, digest };
             self.kernel("fold", tensor)?.launch(self.over(count), &parameters)?;
         }
         Ok(())
@@ -87,8 +94,8 @@ impl Tools {
     pub fn measure(&self, low: &Tensor, high: &Tensor) -> Result<Extent> {
         let extent = self.device.upload(&[Extent::zeroed()])?;
         let [positive, negative] = POISONS.map(|byte| u64::from_ne_bytes([byte; 8]));
-        let [from, to] = [low, high].map(|end| end.buffer.address());
-        let parameters = [from, to, low.count(), negative, positive, extent.address()];
+        let (ends, poisons) = ([low, high].map(|end| end.buffer.address()), [negative, positive]);
+        let parameters = Measure { ends, count: low.count(), poisons, extent: extent.address() };
         for name in ["measure", "locate"] {
             self.kernel(name, low)?.launch(self.over(low.count()), &parameters)?;
         }
@@ -101,10 +108,11 @@ impl Tools {
     pub fn place(&self, from: &Tensor, to: &Tensor, change: Change) -> Result<()> {
         let stride = |back: usize| to.strides.iter().nth_back(back).copied().unwrap_or(0);
         let (count, columns) = (to.count(), to.shape.last().copied().unwrap_or(1));
-        let [source, target] = [from, to].map(|tensor| tensor.buffer.address());
-        let parameters =
-            [source, target, count, from.count(), columns, stride(1), stride(0), change as u64];
-        self.kernel("place", from)?.launch(self.over(count), &parameters)
+        let (period, steps) = (from.count(), [stride(1), stride(0)]);
+        let kernel = self.kernel("place", from)?;
+        let [from, to] = [from, to].map(|tensor| tensor.buffer.address());
+        let parameters = Place { from, to, count, period, columns, steps, change: change as u64 };
+        kernel.launch(self.over(count), &parameters)
     }
 
     /// Sums `terms` atomically up to `runs` times, until two results differ.
@@ -113,7 +121,8 @@ impl Tools {
         let accumulator = if format == Format::F64 { format } else { Format::F32 };
         let (total, mut first) = (self.device.allocate(accumulator.bytes())?, None);
         let blocks = terms.count().min(if self.device.is_gpu() { 1024 } else { 32 });
-        let parameters = [terms.buffer.address(), terms.count(), total.address()];
+        let parameters =
+            Control { terms: terms.buffer.address(), count: terms.count(), total: total.address() };
         let control = self.kernel("control", terms)?;
         for run in 1..=runs {
             total.fill(0)?;

@@ -18,6 +18,7 @@ pub mod toolkit;
 
 pub use buffer::Buffer;
 pub use cuda::SideStream;
+pub(crate) use program::mirrored;
 pub use program::{Kernel, Launch, Program};
 pub(crate) use scratch::Scratch;
 pub(crate) use source::unbuilt;

@@ -11,6 +11,16 @@ use super::{Device, SideStream, Source, cpu, cuda};
 use crate::error::{Result, cannot_run, usage};
 use crate::threads::lock;
 
+/// Declares structs that device code reads. `tests/layouts.rs` holds each to its twin there.
+macro_rules! mirrored {
+    ($(struct $name:ident { $($field:ident: $kind:ty),+ $(,)? })+) => {$(
+        #[repr(C)]
+        #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+        pub struct $name { $(pub $field: $kind),+ }
+    )+};
+}
+pub(crate) use mirrored;
+
 enum Module {
     Cuda(cuda::Module),
     Cpu(cpu::Module),
@@ -123,7 +133,7 @@ impl Kernel {
 
     /// Launches a `KERNEL`, whose parameter struct `parameters` must mirror.
     pub(crate) fn launch<P: Pod>(&self, launch: Launch, parameters: &P) -> Result<()> {
-        self.launch_with(launch, &[bytemuck::bytes_of(parameters)])
+        self.launch_with(launch, &[bytes_of(parameters)])
     }
 
     /// As [`Kernel::launch`], on another stream than the default one.
@@ -136,7 +146,7 @@ impl Kernel {
         let Module::Cuda(module) = &*self.module else {
             return Err(usage!("only a GPU has streams"));
         };
-        module.launch(self.function, launch, &[bytemuck::bytes_of(parameters)], Some(stream))
+        module.launch(self.function, launch, &[bytes_of(parameters)], Some(stream))
     }
 
     /// Launches a kernel with the bytes of each of its arguments.
@@ -150,4 +160,12 @@ impl Kernel {
             (Module::Cpu(_), _) => Err(cannot_run!("a CPU kernel takes one parameter struct")),
         }
     }
+}
+
+fn bytes_of<P: Pod>(parameters: &P) -> &[u8] {
+    debug_assert!(
+        std::any::type_name::<P>().starts_with("mathcheck::"),
+        "parameters must be a struct, so that their layout is tested"
+    );
+    bytemuck::bytes_of(parameters)
 }

@@ -1,6 +1,8 @@
 use super::cache::{self, Key};
 use super::*;
 
+mirrored! { struct Target { words: u64 } }
+
 fn source(value: u64) -> Source {
     let kernel = format!("KERNEL(store, Target) {{ p.words[grid.block] = {value} + grid.block; }}");
     Source::default().include("portable.cuh").line("struct Target { u64* words; };").line(kernel)
@@ -11,8 +13,17 @@ fn the_cpu_runs_every_block() {
     let device = Device::open(DeviceChoice::Cpu).unwrap();
     let words = device.allocate(3 * 8).unwrap();
     let kernel = device.compile(&source(40)).unwrap().kernel("store").unwrap();
-    kernel.launch(Launch::new(3, 1), &words.address()).unwrap();
+    kernel.launch(Launch::new(3, 1), &Target { words: words.address() }).unwrap();
     assert_eq!(words.read::<u64>().unwrap(), [40, 41, 42]);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic = "must be a struct"]
+fn bare_words_are_not_parameters() {
+    let device = Device::open(DeviceChoice::Cpu).unwrap();
+    let kernel = device.compile(&source(40)).unwrap().kernel("store").unwrap();
+    kernel.launch(Launch::new(0, 1), &[0u64]).unwrap();
 }
 
 #[test]

@@ -1,13 +1,11 @@
 //! Each way to compute an array operation: the code that it compiles, and the launches it makes.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::reduction::Reduction;
 use super::{
     Library, Lines, Order, Reducer, Spec, Split, Variant, Walk, over_blocks, over_threads, prelude,
 };
 use crate::array::truth::{Destination, Kind, Sums};
-use crate::device::{Device, Launch, Mode, Program, Scratch, Source};
+use crate::device::{Device, Launch, Mode, Program, Scratch, Source, mirrored};
 use crate::error::Result;
 use crate::tensor::Tensor;
 
@@ -75,15 +73,13 @@ impl Variant {
 pub(super) type Passes =
     Box<dyn Fn(Lines, &[Tensor], &Tensor) -> Result<Option<u64>> + Send + Sync>;
 
-/// The parameters of the kernels outside `reduce.cuh`: lines, and then a few words.
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct Parameters<const N: usize>(Lines, [u64; N]);
-
-// SAFETY: both fields are arrays of `u64` in all but name, so there is no padding or invalid value.
-unsafe impl<const N: usize> Zeroable for Parameters<N> {}
-// SAFETY: as above.
-unsafe impl<const N: usize> Pod for Parameters<N> {}
+mirrored! {
+    struct Multiply { lines: Lines, split: Split, products: u64 }
+    struct Scan { lines: Lines, split: Split, partials: u64, results: u64 }
+    struct Pairs { lines: Lines, results: u64, power: f64 }
+    struct Softmax { lines: Lines, results: u64 }
+    struct Update { lines: Lines, products: u64, results: u64 }
+}
 
 /// A recipe's compiled sources, in their order.
 pub(super) struct Parts<'a> {
@@ -133,9 +129,9 @@ impl Parts<'_> {
         Ok(Box::new(move |lines, _, output| {
             let bytes = lines.length * format.bytes() as u64;
             let products = Tensor::vector(&scratch.take(&device, bytes)?, format, lines.length);
-            let Split { parts, span } = Split::new(lines.length, tile, 1 << 20);
-            let parameters = Parameters(lines, [parts, span, products.buffer.address()]);
-            multiply.launch(Launch::new(parts as u32, Launch::THREADS), &parameters)?;
+            let split = Split::new(lines.length, tile, 1 << 20);
+            let parameters = Multiply { lines, split, products: products.buffer.address() };
+            multiply.launch(Launch::new(split.parts as u32, Launch::THREADS), &parameters)?;
             Ok(Some(bytes + sum.run(Lines::along(&products, None)?, output.buffer.address())?))
         }))
     }
@@ -175,10 +171,10 @@ impl Parts<'_> {
         let (threads, size) = (self.spec.launch.threads, self.spec.accumulator.bytes().max(4));
         let (device, scratch) = (self.device, Scratch::default());
         Ok(Box::new(move |lines, _, output| {
-            let Split { parts, span } = split(lines.length);
+            let split @ Split { parts, .. } = split(lines.length);
             let partials = scratch.take(&device, parts * size as u64)?;
-            let words = [parts, span, partials.address(), output.buffer.address()];
-            let (each, parameters) = (Launch::new(parts as u32, threads), Parameters(lines, words));
+            let (each, results) = (Launch::new(parts as u32, threads), output.buffer.address());
+            let parameters = Scan { lines, split, partials: partials.address(), results };
             if parts > 1 {
                 sum.launch(each, &parameters)?;
                 middle.launch(Launch::new(1, 1024), &parameters)?;
@@ -195,7 +191,7 @@ impl Parts<'_> {
             let side = if device.is_gpu() { 16 } else { 1 };
             let tiles =
                 (lines.outputs / lines.columns).div_ceil(side) * lines.columns.div_ceil(side);
-            let parameters = Parameters(lines, [output.buffer.address(), power.to_bits()]);
+            let parameters = Pairs { lines, results: output.buffer.address(), power };
             kernel.launch(over_blocks(&device, tiles, (side * side) as u32), &parameters)?;
             Ok(Some(0))
         }))
@@ -205,7 +201,7 @@ impl Parts<'_> {
         let kernel = self.programs[0].kernel("softmax")?;
         let (device, threads) = (self.device, self.spec.launch.threads);
         Ok(Box::new(move |lines, _, output| {
-            let parameters = Parameters(lines, [output.buffer.address()]);
+            let parameters = Softmax { lines, results: output.buffer.address() };
             kernel.launch(over_blocks(&device, lines.outputs, threads), &parameters)?;
             Ok(Some(0))
         }))
@@ -224,7 +220,8 @@ impl Parts<'_> {
             let used = products.run(lines, at(0))?;
             products.run(Lines::single(s, lines.y, n), at(n))?;
             products.run(Lines::single(hy, lines.y, n), at(n + 1))?;
-            let parameters = Parameters(Lines { y: s, ..lines }, [at(0), output.buffer.address()]);
+            let (lines, results) = (Lines { y: s, ..lines }, output.buffer.address());
+            let parameters = Update { lines, products: at(0), results };
             update.launch(over_threads(&device, n * n), &parameters)?;
             Ok(Some(used + kept.bytes() as u64))
         }))

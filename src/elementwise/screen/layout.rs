@@ -1,7 +1,6 @@
 //! Mirrors of the structs in `kernels/screen/`.
 
-use bytemuck::{Pod, Zeroable};
-
+use crate::device::mirrored;
 use crate::elementwise::bench;
 use crate::findings::Metric;
 use crate::tensor::Tensor;
@@ -10,14 +9,6 @@ pub const MOST_ROWS: usize = 48;
 pub const METRICS: usize = Metric::ALL.len();
 pub const STEP_BINS: usize = 40;
 pub const FAULTS: usize = 6;
-
-macro_rules! mirrored {
-    ($(struct $name:ident { $($field:ident: $kind:ty),+ $(,)? })+) => {$(
-        #[repr(C)]
-        #[derive(Debug, Clone, Copy, Pod, Zeroable)]
-        pub struct $name { $(pub $field: $kind),+ }
-    )+};
-}
 
 mirrored! {
     struct Ball { hi: f64, lo: f64, err: f64, kind: i32, padding: i32 }
