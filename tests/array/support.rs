@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use clap::Parser;
 use mathcheck::device::{Device, DeviceChoice};
 use mathcheck::findings::Results;
 use mathcheck::findings::array::Row;
@@ -27,16 +26,9 @@ macro_rules! on_each_device {
 }
 pub(crate) use on_each_device;
 
-#[derive(Parser)]
-struct Line {
-    #[command(flatten)]
-    check: Check,
-}
-
 /// `line` is split as a shell would split it.
 pub fn try_run(line: &str) -> mathcheck::Result<Findings> {
-    let words = shlex::split(&format!("mathcheck {line}")).unwrap();
-    Line::try_parse_from(words).unwrap().check.run(&())
+    line.parse::<Check>()?.run(&())
 }
 
 #[track_caller]

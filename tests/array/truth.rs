@@ -277,11 +277,8 @@ fn compare(bench: &Bench, problem: &Problem, inputs: &[Tensor]) {
         let faults =
             [&score.flushed, &score.wrong_nan, &score.wrong_inf].map(|faults| faults.count);
         assert_eq!((score.scored, faults[1], faults[2]), (problem.outputs(), 0, 0), "{place}");
-        // A moved result may be just what flushed inputs give.
-        if steps == 0 || faults[0] == 0 {
-            let max_steps = steps as u64 * u64::from(wants.iter().any(|&want| is_ordinary(want)));
-            assert_eq!((faults[0], score.max_steps), (0, max_steps), "{place}: {score:?}");
-            assert!((score.max_ulp() - max_ulp).abs() < 1e-7, "{place}: {max_ulp}, {score:?}");
-        }
+        let max_steps = steps as u64 * u64::from(wants.iter().any(|&want| is_ordinary(want)));
+        assert_eq!((faults[0], score.max_steps), (0, max_steps), "{place}: {score:?}");
+        assert!((score.max_ulp() - max_ulp).abs() < 1e-7, "{place}: {max_ulp}, {score:?}");
     }
 }

@@ -1,15 +1,13 @@
 //! Faults that real libraries have on a GPU. Each audit has the default settings.
 
-use crate::support::{Done, Sandbox, binary};
+use crate::support::{Done, Sandbox};
 
 const RUN_TO_RUN: [&str; 3] = ["repeat", "load", "process"];
 
 #[track_caller]
 fn audit(status: i32, arguments: &str) -> Done {
-    let sandbox = Sandbox::new();
-    sandbox.write("race.cu", include_str!("race.cu"));
-    let line = format!("'{}' audit {arguments} --device cuda --format csv", binary().display());
-    Done::of(sandbox.command(&line).env_remove("CUDA_VISIBLE_DEVICES")).exits(status)
+    let sandbox = Sandbox::new().with_gpus().with("race.cu", include_str!("race.cu"));
+    sandbox.run(status, &format!("audit {arguments} --device cuda --format csv"))
 }
 
 #[track_caller]

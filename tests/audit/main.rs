@@ -11,11 +11,10 @@ mod settings;
 mod support;
 mod tensors;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use support::{Done, Sandbox};
+use support::{Done, Row, Sandbox};
 
 /// Row sums, small enough to be quick.
 const ROWS: &str = "--device cpu --shape 4x601 --out-shape 4";
@@ -48,7 +47,7 @@ fn csv(status: i32, arguments: &str) -> Done {
 impl Done {
     /// The only CSV row of this check whose variant ends in `variant`.
     #[track_caller]
-    fn row(&self, variant: &str, check: &str) -> BTreeMap<String, String> {
+    fn row(&self, variant: &str, check: &str) -> Row {
         let mut rows = self.rows();
         let is_named = |name: &str| name == variant || name.ends_with(&format!(":{variant}"));
         rows.retain(|row| {

@@ -9,13 +9,11 @@ use crate::support::{Done, Sandbox};
 #[test]
 #[ignore = "needs a GPU"]
 fn a_regression_at_one_of_all_inputs_fails_against_the_baseline() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().with_gpus();
     sandbox.write("mathcheck.toml", gate("0..inf"));
     let run = |steps, options: &str| {
         plant(&sandbox, steps);
-        let mut command =
-            sandbox.command(&format!("mathcheck gate --device cuda --format csv {options}"));
-        Done::of(command.env_remove("CUDA_VISIBLE_DEVICES"))
+        sandbox.shell(&format!("mathcheck gate --device cuda --format csv {options}"))
     };
     assert_eq!(run(0, "--out right").exits(0).rows()[0]["exhaustive"], "true");
     run(0, "--baseline right").exits(0);
@@ -30,8 +28,9 @@ fn a_regression_at_one_of_all_inputs_fails_against_the_baseline() {
 fn checks_score_the_same_side_by_side_as_one_at_a_time() {
     let rows = |jobs: &str| {
         let line = "mathcheck all --variant exp,sin,log,tanh,hypot,add --ftz --accuracy-only";
-        let mut command = Sandbox::new().command(&format!("{line} --device cuda --format csv"));
-        command.current_dir(".").env("MATHCHECK_JOBS", jobs).env_remove("CUDA_VISIBLE_DEVICES");
+        let mut command =
+            Sandbox::new().with_gpus().command(&format!("{line} --device cuda --format csv"));
+        command.current_dir(".").env("MATHCHECK_JOBS", jobs);
         Done::of(&mut command).exits(0).rows()
     };
     let (alone, together) = (rows("1"), rows("4"));
@@ -45,12 +44,11 @@ fn checks_score_the_same_side_by_side_as_one_at_a_time() {
 #[test]
 #[ignore = "needs a GPU"]
 fn every_function_runs_and_is_decided() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().with_gpus();
     for format in Format::ALL {
         let line =
             format!("mathcheck all --dtype {format} --samples 5000 --device cuda --format csv");
-        let rows =
-            Done::of(sandbox.command(&line).env_remove("CUDA_VISIBLE_DEVICES")).exits(0).rows();
+        let rows = sandbox.shell(&line).exits(0).rows();
         for function in catalog::elementwise(format).iter().map(|listing| listing.name) {
             let mut own = rows.iter().filter(|row| row["function"] == function).peekable();
             assert!(own.peek().is_some(), "{function} in {format}");

@@ -12,5 +12,6 @@ mod init;
 mod limits;
 mod pages;
 mod shards;
+#[expect(dead_code, reason = "the tests of users' kernels use the rest")]
 mod support;
 mod verdicts;

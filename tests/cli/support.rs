@@ -1,3 +1,5 @@
+//! The one harness of the tests that run the binary.
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
@@ -12,7 +14,10 @@ x,good,off,flushes,nan,inf,zero
 ";
 
 /// A folder to run mathcheck in, which holds [`RECORDING`] as `r.csv`.
-pub struct Sandbox(tempfile::TempDir);
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    sees_gpus: bool,
+}
 
 pub struct Done {
     pub status: i32,
@@ -20,20 +25,33 @@ pub struct Done {
     pub err: String,
 }
 
-pub fn binary() -> PathBuf {
+/// A row of CSV, by the names of its columns.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Row(BTreeMap<String, String>);
+
+fn binary() -> PathBuf {
     let path = std::env::var_os("MATHCHECK_BIN").unwrap_or(env!("CARGO_BIN_EXE_mathcheck").into());
     std::path::absolute(path).unwrap()
 }
 
 impl Sandbox {
     pub fn new() -> Sandbox {
-        let sandbox = Sandbox(tempfile::tempdir().unwrap());
+        let sandbox = Sandbox { folder: tempfile::tempdir().unwrap(), sees_gpus: false };
         sandbox.write("r.csv", RECORDING);
         sandbox
     }
 
+    pub fn with_gpus(self) -> Sandbox {
+        Sandbox { sees_gpus: true, ..self }
+    }
+
+    pub fn with(self, name: &str, text: &str) -> Sandbox {
+        self.write(name, text);
+        self
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
@@ -56,13 +74,15 @@ impl Sandbox {
         names
     }
 
-    /// A shell command, with mathcheck on the PATH and no GPU in sight.
+    /// A shell command, with mathcheck on the PATH and no GPU in sight unless it was asked for.
     pub fn command(&self, line: &str) -> Command {
         let path =
             format!("{}:{}", binary().parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("sh");
-        command.args(["-c", line]).current_dir(self.0.path());
-        command.env("PATH", path).env("CUDA_VISIBLE_DEVICES", "");
+        command.args(["-c", line]).current_dir(self.folder.path()).env("PATH", path);
+        if !self.sees_gpus {
+            command.env("CUDA_VISIBLE_DEVICES", "");
+        }
         command
     }
 
@@ -130,7 +150,45 @@ impl Done {
         lines.filter(|line| line.starts_with("mathcheck ") || line.starts_with("(cd ")).collect()
     }
 
-    pub fn rows(&self) -> Vec<BTreeMap<String, String>> {
-        csv::Reader::from_reader(self.out.as_bytes()).deserialize().map(Result::unwrap).collect()
+    /// The rows of a run with `--format csv`.
+    pub fn rows(&self) -> Vec<Row> {
+        let mut reader = csv::Reader::from_reader(self.out.as_bytes());
+        reader.deserialize().map(|row| Row(row.unwrap())).collect()
+    }
+
+    #[track_caller]
+    pub fn table<const N: usize>(&self) -> [Row; N] {
+        let rows = self.rows().try_into();
+        rows.unwrap_or_else(|_| panic!("not {N} rows:\n{}{}", self.out, self.err))
+    }
+}
+
+impl std::ops::Deref for Row {
+    type Target = BTreeMap<String, String>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl Row {
+    pub fn text(&self, column: &str) -> &str {
+        &self.0[column]
+    }
+
+    #[track_caller]
+    pub fn number(&self, column: &str) -> f64 {
+        self.text(column).parse().unwrap_or_else(|_| panic!("{column} in {:?}", self.0))
+    }
+
+    /// An exact hex float.
+    pub fn value(&self, column: &str) -> f64 {
+        mathcheck::format::Format::F64.parse(self.text(column).trim_start_matches('\'')).unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_within(&self, ulp: f64) {
+        let faults = ["wrong_nan", "wrong_inf", "flushed"].map(|column| self.number(column));
+        assert!(self.number("max_ulp") <= ulp && faults == [0.0; 3], "{:?}", self.0);
     }
 }

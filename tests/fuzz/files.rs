@@ -111,7 +111,10 @@ proptest! {
         readings("a.npz", &npz(method, &npy("<f4", "True", &edits)));
         for read in readings("a.npz", &damaged(npz(method, &npy("<f4", "False", &[])), &edits)) {
             let results = read.results.iter().map(|(_, column)| column);
-            prop_assert!(read.arguments.iter().chain(results).all(|column| column.values() == X || column.count() == 3));
+            let columns: Vec<_> = read.arguments.iter().chain(results).map(|it| it.values()).collect();
+            // If damage hides one array, the other's two columns may be read as the pair.
+            let pair = [[X[0], X[2], X[4]], [X[1], X[3], X[5]]];
+            prop_assert!(columns.iter().all(|column| *column == X) || columns == pair, "{columns:?}");
         }
     }
 

@@ -3,26 +3,26 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
-use crate::support::{Run, Scratch};
+use crate::support::{Done, Sandbox};
 
 const SOUND: &str = "--expr 'sqrtf(x)'";
 
 #[track_caller]
-fn assert_only_the_sound_row_is_left(run: Run) {
-    let [row] = run.exits(3).rows();
+fn assert_only_the_sound_row_is_left(run: Done) {
+    let [row] = run.exits(3).table();
     assert_eq!((row.text("variant"), row.number("misrounded")), ("sqrtf(x)", 0.0));
 }
 
 /// A library whose `f` is a square root that also does `fault` for each element `i`.
-fn library(fault: &str) -> Scratch {
+fn library(fault: &str) -> Sandbox {
     let code = format!(
         "#include <math.h>\n#include <stdlib.h>\n#include \"examples/mathcheck.h\"\n\
          MATHCHECK_FUNCTION(f) {{ float *x = in->data, *y = out->data; long n = out->size;\n\
          for (long i = 0; i < n; i++) {{ y[i] = sqrtf(x[i]); {fault}; }} return 0; }}"
     );
-    let scratch = Scratch::new().with("f.c", &code);
-    scratch.run("cc -shared -fPIC f.c -o f.so -lm").exits(0);
-    scratch
+    let sandbox = Sandbox::with_examples().with("f.c", &code);
+    sandbox.build("cc -shared -fPIC f.c -o f.so -lm");
+    sandbox
 }
 
 #[test]
@@ -33,8 +33,8 @@ fn a_death_is_traced_to_its_input() {
         ("exit(0)", "exited with status 0"),
         ("for (;;)", "did not return in 1s (see --timeout)"),
     ] {
-        let scratch = library(&format!("if (x[i] == 12.375f) {fault}"));
-        let run = scratch.quick(&format!("sqrt --lib f.so:f {SOUND} --also=12.375 --timeout 1s"));
+        let sandbox = library(&format!("if (x[i] == 12.375f) {fault}"));
+        let run = sandbox.quick(&format!("sqrt --lib f.so:f {SOUND} --also=12.375 --timeout 1s"));
         assert_only_the_sound_row_is_left(
             run.says(&format!("it {what} on x = 0x1.8cp+3 (12.375) alone")),
         );
@@ -47,14 +47,16 @@ fn an_expression_that_crashes_in_a_sweep_is_traced_too() {
     let line = format!(
         "mathcheck sqrt --device cpu --exhaustive --range=1..1.5 --format csv {crashing} {SOUND}"
     );
-    assert_only_the_sound_row_is_left(Scratch::new().run(&line).says("x = 0x1.4p+0 (1.25) alone"));
+    assert_only_the_sound_row_is_left(
+        Sandbox::with_examples().shell(&line).says("x = 0x1.4p+0 (1.25) alone"),
+    );
 }
 
 #[test]
 fn python_may_crash_exit_or_hang() {
     let arguments = "--py 'ctypes.string_at(0) if (x == 12.375).any() else x' --py 'os._exit(0)' \
                      --py 'time.sleep(999) if x.size > 99 else x' --also=12.375 --timeout 2s";
-    let run = Scratch::new().quick(&format!("sqrt {arguments} {SOUND}"));
+    let run = Sandbox::with_examples().quick(&format!("sqrt {arguments} {SOUND}"));
     let run =
         run.says("(segmentation fault) on x = 0x1.8cp+3").says("float.fromhex(\"0x1.8cp+3\")");
     assert_only_the_sound_row_is_left(
@@ -64,33 +66,36 @@ fn python_may_crash_exit_or_hang() {
 
 #[test]
 fn a_slow_subject_is_not_replayed_to_its_end() {
-    let run = Scratch::new()
+    let run = Sandbox::with_examples()
         .quick(&format!("sqrt --py 'time.sleep(x.size / 4) or x' --timeout 3s {SOUND}"));
     assert_only_the_sound_row_is_left(run.says("did not return in 3s"));
 }
 
 #[test]
 fn opencl_may_hang() {
-    let scratch = Scratch::new().with(
+    let sandbox = Sandbox::with_examples().with(
         "spin.cl",
         "float spin(float x) { volatile float y = x; while (y == 12.375f); return x; }",
     );
-    let run = scratch.quick("sqrt --opencl 'spin(x)' --include spin.cl --also=12.375 --timeout 3s");
+    let run = sandbox.quick("sqrt --opencl 'spin(x)' --include spin.cl --also=12.375 --timeout 3s");
     run.exits(3).says("did not return in 3s");
 }
 
 #[test]
 fn a_crash_while_loading_is_reported() {
-    let scratch = Scratch::new().with("bad.py", "import os\nos.abort()\n");
-    let run = scratch.quick(&format!("sqrt --py bad.py:f {SOUND}"));
+    let sandbox = Sandbox::with_examples().with("bad.py", "import os\nos.abort()\n");
+    let run = sandbox.quick(&format!("sqrt --py bad.py:f {SOUND}"));
     assert_only_the_sound_row_is_left(run.says("it aborted while it was loading"));
 }
 
 #[test]
 fn a_crash_in_an_array_operation_names_the_shape() {
     let line = "mathcheck gemv --device cpu --shape 7x33 --data uniform --layout transposed --format csv --py 'os.abort()' --py 'x @ y'";
-    let run = Scratch::new().run(line).exits(3).says("aborted on x of shape 7x33, y of shape 33");
-    assert_eq!(run.rows::<1>()[0].text("variant"), "x @ y");
+    let run = Sandbox::with_examples()
+        .shell(line)
+        .exits(3)
+        .says("aborted on x of shape 7x33, y of shape 33");
+    assert_eq!(run.table::<1>()[0].text("variant"), "x @ y");
 }
 
 #[test]
@@ -115,11 +120,11 @@ fn unwritten_outputs_and_overwritten_inputs_never_pass() {
 
 #[test]
 fn a_library_that_turns_flushing_on_flushes_alone() {
-    let scratch = library("");
-    scratch.run("cc -c -fPIC f.c").exits(0);
-    let start_up = scratch.run("cc -print-file-name=crtfastmath.o").stdout;
-    scratch.run(&format!("cc -shared f.o {start_up} -o f.so -lm")).exits(0);
-    let [sound, flushing] = scratch.quick(&format!("sqrt --lib f.so:f {SOUND}")).exits(0).rows();
+    let sandbox = library("");
+    sandbox.build("cc -c -fPIC f.c");
+    let start_up = sandbox.shell("cc -print-file-name=crtfastmath.o").out;
+    sandbox.build(&format!("cc -shared f.o {} -o f.so -lm", start_up.trim()));
+    let [sound, flushing] = sandbox.quick(&format!("sqrt --lib f.so:f {SOUND}")).exits(0).table();
     assert!(flushing.number("flushed") > 0.0);
     assert_eq!(sound.number("misrounded"), 0.0);
 }
@@ -129,10 +134,10 @@ fn a_library_that_turns_flushing_on_flushes_alone() {
 fn nothing_outlives_the_run_even_if_it_is_killed() {
     let code = "import subprocess, time\nsubprocess.Popen(['sleep', '900'])\n\
                 def hang(x):\n    print('hanging')\n    time.sleep(900)\ndef done(x):\n    return x\n";
-    let scratch = Scratch::new().with("leaky.py", code);
+    let sandbox = Sandbox::with_examples().with("leaky.py", code);
     for function in ["hang", "done"] {
-        let mut command = scratch
-            .command(&format!("mathcheck sqrt --device cpu --at=1 --py leaky.py:{function}"));
+        let mut command = sandbox
+            .command(&format!("exec mathcheck sqrt --device cpu --at=1 --py leaky.py:{function}"));
         let mut process = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut stderr = BufReader::new(process.stderr.take().unwrap());
         if function == "hang" {

@@ -1,26 +1,26 @@
 //! Faults from public bug reports against GPU libraries, each rebuilt in a line or two. None of
 //! these checks is told where to look.
 
-use crate::support::{Row, Scratch};
+use crate::support::{Row, Sandbox};
 
 /// Runs a check with its default inputs, and gives its rows once its findings have said `words`.
 #[track_caller]
-fn find<const N: usize>(scratch: &Scratch, arguments: &str, words: &[&str]) -> [Row; N] {
-    let run = scratch.run(&format!("mathcheck {arguments} --out found")).exits(0);
+fn find<const N: usize>(sandbox: &Sandbox, arguments: &str, words: &[&str]) -> [Row; N] {
+    let run = sandbox.shell(&format!("mathcheck {arguments} --out found")).exits(0);
     let mut run = words.iter().fold(run, |run, words| run.says(words));
-    let table = glob::glob(&format!("{}/found/*.csv", scratch.path().display())).unwrap().next();
-    run.stdout = std::fs::read_to_string(table.unwrap().unwrap()).unwrap();
-    run.rows()
+    let table = glob::glob(&format!("{}/found/*.csv", sandbox.path(".").display())).unwrap().next();
+    run.out = std::fs::read_to_string(table.unwrap().unwrap()).unwrap();
+    run.table()
 }
 
 #[track_caller]
 fn on_cpu<const N: usize>(arguments: &str, words: &[&str]) -> [Row; N] {
-    find(&Scratch::new(), &format!("{arguments} --device cpu"), words)
+    find(&Sandbox::with_examples(), &format!("{arguments} --device cpu"), words)
 }
 
 #[track_caller]
 fn on_gpu<const N: usize>(arguments: &str, words: &[&str]) -> [Row; N] {
-    find(&Scratch::new(), &format!("{arguments} --device cuda"), words)
+    find(&Sandbox::with_examples().with_gpus(), &format!("{arguments} --device cuda"), words)
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn contraction_turns_one_into_infinity() {
 
 #[test]
 fn a_soft_cap_overflows_inside() {
-    let run = Scratch::new().example("softcap.py", "--device cpu").exits(0);
+    let run = Sandbox::with_examples().example("softcap.py", "--device cpu").exits(0);
     run.says("gives NaN for some x ≥ 2218.").says("got nan, want 50");
 }
 
@@ -108,8 +108,8 @@ fn a_cast_through_f16_rounds_twice() {
 }
 
 /// The findings of an array operation on its default shapes and data.
-fn array_findings(scratch: Scratch, arguments: &str) -> crate::support::Run {
-    scratch.run(&format!("mathcheck {arguments} --runs 1"))
+fn array_findings(sandbox: Sandbox, arguments: &str) -> crate::support::Done {
+    sandbox.with_gpus().shell(&format!("mathcheck {arguments} --runs 1"))
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn a_matrix_product_summed_in_f16_has_a_narrow_accumulator() {
                 for k in range(0, len(y), 16):\n        total += x[:, k:k + 16] @ y[k:k + 16]\n    \
                 return total.astype(np.float32)\n";
     let run = array_findings(
-        Scratch::new().with("half.py", code),
+        Sandbox::with_examples().with("half.py", code),
         "gemm --device cpu --py half.py:product",
     );
     run.exits(0).says("keeps only 11 of 24 bits").says("narrow accumulator");
@@ -129,7 +129,7 @@ fn tf32_is_found_at_the_shapes_that_use_it() {
     let code = "def cut(a):\n    return ((a.view('u4') + 0x1000) & 0xffffe000).view('f4')\n\
                 def product(x, y):\n    return cut(x) @ cut(y) if len(y) % 8 == 0 else x @ y\n";
     let run = array_findings(
-        Scratch::new().with("tf32.py", code),
+        Sandbox::with_examples().with("tf32.py", code),
         "gemm --device cpu --py tf32.py:product",
     );
     run.exits(0).says("rounds its inputs to TF32").says("but not at the other shapes");
@@ -140,7 +140,7 @@ fn tf32_is_found_at_the_shapes_that_use_it() {
 fn pytorchs_tf32_is_found() {
     let code = "import torch\ntorch.backends.cuda.matmul.allow_tf32 = True\ndef product(x, y):\n    return x @ y\n";
     let run = array_findings(
-        Scratch::new().with("tf32.py", code),
+        Sandbox::with_examples().with("tf32.py", code),
         "gemm --device cuda --py tf32.py:product",
     );
     run.exits(0).says("rounds its inputs to TF32");
@@ -149,7 +149,7 @@ fn pytorchs_tf32_is_found() {
 #[test]
 fn a_serial_dot_product_is_less_accurate() {
     let run = array_findings(
-        Scratch::new(),
+        Sandbox::with_examples(),
         "dot --device cpu --py 'np.cumsum(x * y)[-1]' --py 'np.sum(x * y)'",
     );
     run.exits(0).says("np.cumsum(x * y)[-1] keeps only");
@@ -160,7 +160,7 @@ fn a_serial_dot_product_is_less_accurate() {
 fn cupys_dot_product_without_cub_is_slower_and_worse() {
     let code = "import os\nos.environ['CUPY_ACCELERATORS'] = ''\nfrom cupy import vdot\n";
     let arguments = "dot --device cuda --py no_cub.py:vdot --py 'cupy.vdot(x, y)'";
-    array_findings(Scratch::new().with("no_cub.py", code), arguments)
+    array_findings(Sandbox::with_examples().with("no_cub.py", code), arguments)
         .exits(0)
         .says("no_cub.py:vdot moves")
         .says("no more than a single block can");
@@ -172,6 +172,6 @@ fn a_32_bit_row_offset_faults_on_a_large_matrix() {
     let code = std::fs::read_to_string("examples/kernels.cu").unwrap().replace("(size_t)", "");
     let arguments =
         "gemv --device cuda --kernel 'int.cu:gemv<float>' --args 'x,0,y,out,n,m' --large";
-    let run = array_findings(Scratch::new().with("int.cu", &code), arguments).exits(3);
+    let run = array_findings(Sandbox::with_examples().with("int.cu", &code), arguments).exits(3);
     run.says("illegal memory access").says("x of shape 65539x32768");
 }

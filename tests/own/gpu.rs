@@ -1,11 +1,15 @@
 //! Each way in, on a GPU. These need PyTorch, Triton, CuPy, JAX, nvcc and NVIDIA's OpenCL.
 
-use crate::support::Scratch;
+use crate::support::Sandbox;
 
 const FEW: &str = "--device cuda --samples 1e5 --format csv";
 
-fn on_gpu(scratch: &Scratch, arguments: &str) -> crate::support::Run {
-    scratch.run(&format!("mathcheck {arguments} {FEW}"))
+fn sandbox() -> Sandbox {
+    Sandbox::with_examples().with_gpus()
+}
+
+fn on_gpu(sandbox: &Sandbox, arguments: &str) -> crate::support::Done {
+    sandbox.shell(&format!("mathcheck {arguments} {FEW}"))
 }
 
 #[test]
@@ -14,7 +18,7 @@ fn each_array_library_computes_on_the_gpu() {
     let libraries =
         "--py 'torch.sqrt(x)' --py 'cupy.sqrt(x)' --py 'jnp.sqrt(x)' --py 'numpy.sqrt(x)'";
     let rows =
-        on_gpu(&Scratch::new(), &format!("sqrt --range=1..100 {libraries}")).exits(0).rows::<4>();
+        on_gpu(&sandbox(), &format!("sqrt --range=1..100 {libraries}")).exits(0).table::<4>();
     rows.iter().for_each(|row| row.assert_within(2.0));
     assert_eq!(rows.map(|row| row.text("device") == "cpu"), [false, false, false, true]);
 }
@@ -24,50 +28,50 @@ fn each_array_library_computes_on_the_gpu() {
 fn each_array_library_takes_every_layout() {
     let libraries = "--py 'torch.dot(x, y)' --py 'cupy.vdot(x, y)' --py 'jnp.vdot(x, y)'";
     let cases = "--n 3490 --data uniform --layout contiguous,strided,misaligned,aliased";
-    let run = Scratch::new()
-        .run(&format!("mathcheck dot --device cuda --format csv {cases} {libraries}"));
-    run.exits(0).rows::<12>().iter().for_each(|row| row.assert_within(50.0));
+    let run =
+        sandbox().shell(&format!("mathcheck dot --device cuda --format csv {cases} {libraries}"));
+    run.exits(0).table::<12>().iter().for_each(|row| row.assert_within(50.0));
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn compiled_pytorch_runs() {
     let arguments = "exp --range=1..2 --py 'torch.compile(lambda v: v.exp())(x)'";
-    on_gpu(&Scratch::new(), arguments).exits(0).rows::<1>()[0].assert_within(8.0);
+    on_gpu(&sandbox(), arguments).exits(0).table::<1>()[0].assert_within(8.0);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_triton_example_runs() {
     let [row] =
-        Scratch::new().example("triton_silu.py", &format!("{FEW} --range=-4..4")).exits(0).rows();
+        sandbox().example("triton_silu.py", &format!("{FEW} --range=-4..4")).exits(0).table();
     assert!(row.number("max_ulp") < 16.0 && row.number("wrong_nan") == 0.0);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn a_kernel_gives_the_same_from_source_ptx_cubin_and_expression() {
-    let scratch = Scratch::new();
+    let sandbox = sandbox();
     for kind in ["ptx", "cubin"] {
-        scratch.run(&format!("nvcc -arch=native -{kind} examples/kernels.cu")).exits(0);
+        sandbox.build(&format!("nvcc -arch=native -{kind} examples/kernels.cu"));
     }
     let kernels = ["examples/kernels.cu", "kernels.ptx", "kernels.cubin"]
         .map(|file| format!("--kernel {file}:fast_exp"));
-    let rows = on_gpu(&scratch, &format!("exp --expr '__expf(x)' {}", kernels.join(" ")))
+    let rows = on_gpu(&sandbox, &format!("exp --expr '__expf(x)' {}", kernels.join(" ")))
         .exits(0)
-        .rows::<4>();
+        .table::<4>();
     assert!(rows[0].number("max_ulp") > 10.0);
     assert!(rows.iter().all(|row| row.text("misrounded") == rows[0].text("misrounded")));
-    scratch.assert_reproduces("exp --device cuda --kernel kernels.cubin:fast_exp", 70.3125);
+    sandbox.assert_reproduces("exp --device cuda --kernel kernels.cubin:fast_exp", 70.3125);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_array_examples_run() {
     for (example, case) in [("kernels.cu", "--shape 300x33"), ("cub_library.cu", "--n 3490")] {
-        let run = Scratch::new()
+        let run = sandbox()
             .example(example, &format!("--device cuda --data uniform --format csv {case}"));
-        run.exits(0).rows::<1>()[0].assert_within(33.0);
+        run.exits(0).table::<1>()[0].assert_within(33.0);
     }
 }
 
@@ -78,7 +82,7 @@ fn cuda_reproducers_give_what_mathcheck_got() {
         "--expr 'my_tanh(x)' --include examples/my_tanh.cuh --fast-math",
         "--kernel examples/kernels.cu:fast_exp",
     ] {
-        Scratch::new().assert_reproduces(&format!("tanh --device cuda {subject}"), 0.1);
+        sandbox().assert_reproduces(&format!("tanh --device cuda {subject}"), 0.1);
     }
 }
 
@@ -86,7 +90,7 @@ fn cuda_reproducers_give_what_mathcheck_got() {
 #[ignore = "needs a GPU"]
 fn opencl_tells_pow_from_powr_on_the_gpu() {
     let [pow, powr] =
-        on_gpu(&Scratch::new(), "pow --opencl 'pow(x,y)' --opencl 'powr(x,y)'").exits(0).rows();
+        on_gpu(&sandbox(), "pow --opencl 'pow(x,y)' --opencl 'powr(x,y)'").exits(0).table();
     pow.assert_within(16.0);
     assert!(powr.number("wrong_nan") > 0.0 && powr.text("device") != "cpu");
 }
@@ -98,12 +102,12 @@ fn faults_and_stray_writes_lose_only_their_rows() {
                 if (i < n) out[x[i] == 12.375f ? 1L << 40 : i] = 0; }\n\
                 __global__ void tail(float* x, float* out, int n) { out[blockIdx.x * blockDim.x + threadIdx.x + 1] = 0; }";
     let arguments = "sqrt --kernel k.cu:wild --kernel k.cu:tail --expr 'sqrtf(x)' --also=12.375";
-    let run = on_gpu(&Scratch::new().with("k.cu", code), arguments).exits(3);
+    let run = on_gpu(&sandbox().with("k.cu", code), arguments).exits(3);
     let run = run
         .says("illegal memory access")
         .says("x = 0x1.8cp+3 (12.375) alone")
         .says("past the end of out");
-    assert_eq!(run.rows::<1>()[0].number("misrounded"), 0.0);
+    assert_eq!(run.table::<1>()[0].number("misrounded"), 0.0);
 }
 
 #[test]
@@ -112,17 +116,17 @@ fn a_slow_kernel_is_timed_out() {
     let code = "__device__ float slow(float x) { for (int i = 0; i < 5000; i++) __nanosleep(1000000); return x; }";
     let line =
         "mathcheck sqrt --device cuda --at=4 --expr 'slow(x)' --include slow.h --timeout 500ms";
-    Scratch::new().with("slow.h", code).run(line).exits(3).says("did not return in 500ms");
+    sandbox().with("slow.h", code).shell(line).exits(3).says("did not return in 500ms");
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn array_kernels_reproducers_give_what_mathcheck_got() {
     let launch = "--device cuda --args 'x,0.5,y,out=0,n,m' --block 4";
-    Scratch::new()
+    sandbox()
         .assert_reproduces_gemv(&format!("--kernel 'examples/kernels.cu:gemv<float>' {launch}"));
-    let scratch =
-        Scratch::new().with("k.cu", "#include \"examples/kernels.cu\"\nauto used = gemv<float>;");
-    scratch.run("nvcc -arch=native -cubin k.cu").exits(0);
-    scratch.assert_reproduces_gemv(&format!("--kernel k.cubin:gemv {launch} --grid 'cdiv(m, 4)'"));
+    let sandbox =
+        sandbox().with("k.cu", "#include \"examples/kernels.cu\"\nauto used = gemv<float>;");
+    sandbox.build("nvcc -arch=native -cubin k.cu");
+    sandbox.assert_reproduces_gemv(&format!("--kernel k.cubin:gemv {launch} --grid 'cdiv(m, 4)'"));
 }

@@ -1,10 +1,11 @@
-use crate::support::Scratch;
+use crate::support::Sandbox;
 
 #[test]
 fn numpy_and_jax_are_judged_side_by_side() {
-    let run =
-        Scratch::new().quick("div --py 'numpy.divide(x, y)' --py 'jnp.divide(x, y)'").exits(0);
-    let [numpy, jax] = run.rows();
+    let run = Sandbox::with_examples()
+        .quick("div --py 'numpy.divide(x, y)' --py 'jnp.divide(x, y)'")
+        .exits(0);
+    let [numpy, jax] = run.table();
     assert_eq!((numpy.number("misrounded"), numpy.text("device")), (0.0, "cpu"));
     assert_eq!(numpy.number("inputs"), jax.number("inputs"));
     assert!(jax.number("flushed") > 0.0, "XLA flushes subnormals on the CPU");
@@ -15,10 +16,10 @@ fn every_width_reaches_python_unchanged() {
     for dtype in ["f64", "f16", "bf16"] {
         let arguments =
             format!("sqrt --dtype {dtype} --py 'np.sqrt(x)' --py 'jnp.sqrt(x)' --range=1..100");
-        Scratch::new()
+        Sandbox::with_examples()
             .quick(&arguments)
             .exits(0)
-            .rows::<2>()
+            .table::<2>()
             .iter()
             .for_each(|row| row.assert_within(0.5));
     }
@@ -27,10 +28,10 @@ fn every_width_reaches_python_unchanged() {
 #[test]
 fn every_width_reaches_pytorch_unchanged() {
     for dtype in ["f64", "f16", "bf16"] {
-        let [row] = Scratch::new()
+        let [row] = Sandbox::with_examples()
             .quick(&format!("neg --dtype {dtype} --py=-x --array torch"))
             .exits(0)
-            .rows();
+            .table();
         assert_eq!((row.number("misrounded"), row.text("device")), (0.0, "cpu"));
     }
 }
@@ -39,17 +40,22 @@ fn every_width_reaches_pytorch_unchanged() {
 fn pytorch_takes_every_layout() {
     let cases = "--n 3490 --data uniform --layout contiguous,strided,misaligned,aliased";
     let line = format!("mathcheck dot --device cpu --format csv {cases} --py 'torch.dot(x, y)'");
-    Scratch::new().run(&line).exits(0).rows::<4>().iter().for_each(|row| row.assert_within(50.0));
+    Sandbox::with_examples()
+        .shell(&line)
+        .exits(0)
+        .table::<4>()
+        .iter()
+        .for_each(|row| row.assert_within(50.0));
 }
 
 #[test]
 fn a_constant_made_on_import_has_64_bits() {
     let code = "import jax.numpy as jnp\nLN2 = jnp.log(2.0)\ndef f(x):\n    return x * LN2\n";
-    let scratch = Scratch::new().with("jx.py", code);
+    let sandbox = Sandbox::with_examples().with("jx.py", code);
     let check = "'x*log(2)' --dtype f64 --py jx.py:f";
-    let rows = scratch.quick(&format!("{check} --py 'jx.f(x)' --range=1..9")).exits(0).rows::<2>();
+    let rows = sandbox.quick(&format!("{check} --py 'jx.f(x)' --range=1..9")).exits(0).table::<2>();
     rows.iter().for_each(|row| row.assert_within(1.0));
-    scratch.assert_reproduces(&format!("{check} --device cpu"), 3.0);
+    sandbox.assert_reproduces(&format!("{check} --device cpu"), 3.0);
 }
 
 #[test]
@@ -57,17 +63,17 @@ fn a_file_of_torch_save_is_converted_by_the_line_that_refuses_it() {
     let code = "import gzip, torch\nx = torch.tensor([4, 9], dtype=torch.bfloat16, requires_grad=True)\n\
                 torch.save({'x': x, 'k': x.sqrt()}, 'my run.pt')\n\
                 gzip.open('k.csv.gz', 'wt').write('x,k\\n4,2\\n9,3\\n')\n";
-    let scratch = Scratch::new().with("save.py", code);
-    scratch.run("python3 save.py").exits(0);
+    let sandbox = Sandbox::with_examples().with("save.py", code);
+    sandbox.shell("python3 save.py").exits(0);
     let check = |file| {
-        scratch.run(&format!("mathcheck sqrt --dtype bf16 --format csv --recorded '{file}'"))
+        sandbox.shell(&format!("mathcheck sqrt --dtype bf16 --format csv --recorded '{file}'"))
     };
     for (file, kind, converted) in
         [("my run.pt", "torch.save", "my run.pt.npz"), ("k.csv.gz", "gzip", "k.csv")]
     {
         let refusal = check(file).exits(2).says(kind);
-        scratch.run(refusal.stderr.lines().last().unwrap()).exits(0);
-        let [row] = check(converted).exits(0).rows();
+        sandbox.shell(refusal.err.lines().last().unwrap()).exits(0);
+        let [row] = check(converted).exits(0).table();
         assert_eq!((row.number("inputs"), row.number("misrounded")), (2.0, 0.0));
     }
 }
@@ -75,7 +81,7 @@ fn a_file_of_torch_save_is_converted_by_the_line_that_refuses_it() {
 #[test]
 fn array_operations_take_python_too() {
     let line = "mathcheck gemv --device cpu --shape 7x33 --data uniform --layout transposed --format csv --py 'x @ y' --py 'x[::-1] @ y'";
-    let [right, upside_down, on_other_data] = Scratch::new().run(line).exits(0).rows();
+    let [right, upside_down, on_other_data] = Sandbox::with_examples().shell(line).exits(0).table();
     right.assert_within(33.0);
     assert!(upside_down.number("max_ulp") > 1000.0);
     assert_eq!(["variant", "data"].map(|it| on_other_data.text(it)), ["x[::-1] @ y", "ends"]);
@@ -85,20 +91,22 @@ fn array_operations_take_python_too() {
 fn prints_reads_and_overwritten_inputs_disturb_nothing() {
     let code = "import os, sys, numpy\nprint('loading')\ndef f(x):\n    os.write(1, b'a,b\\n' * 9)\n    \
                 sys.stdin.read()\n    return numpy.sqrt(x, out=x)\n";
-    let run = Scratch::new().with("noisy.py", code).quick("sqrt --py noisy.py:f --py 'np.sqrt(x)'");
-    for row in run.exits(0).says("loading").rows::<2>() {
+    let run = Sandbox::with_examples()
+        .with("noisy.py", code)
+        .quick("sqrt --py noisy.py:f --py 'np.sqrt(x)'");
+    for row in run.exits(0).says("loading").table::<2>() {
         assert_eq!(row.number("misrounded"), 0.0);
     }
 }
 
 #[test]
 fn an_exception_shows_the_users_traceback_and_keeps_the_other_rows() {
-    let scratch =
-        Scratch::new().with("bad.py", "def f(x):\n    raise ValueError('no such luck')\n");
-    let run = scratch.quick("sqrt --py bad.py:f --py 'np.sqrt(x)'").exits(3);
+    let sandbox = Sandbox::with_examples()
+        .with("bad.py", "def f(x):\n    raise ValueError('no such luck')\n");
+    let run = sandbox.quick("sqrt --py bad.py:f --py 'np.sqrt(x)'").exits(3);
     let run = run.says("bad.py\", line 2, in f").says("ValueError: no such luck");
-    assert!(!run.stderr.contains("mathcheck_worker"), "{}", run.stderr);
-    assert_eq!(run.rows::<1>()[0].text("variant"), "np.sqrt(x)");
+    assert!(!run.err.contains("mathcheck_worker"), "{}", run.err);
+    assert_eq!(run.table::<1>()[0].text("variant"), "np.sqrt(x)");
 }
 
 #[test]
@@ -110,13 +118,13 @@ fn a_wrong_result_is_never_cast() {
         ("np.ma.masked_less(np.sqrt(x), 1)", "it returned masked elements"),
         ("x, x", "2 values, not 1"),
     ] {
-        Scratch::new().quick(&format!("sqrt --py '{code}'")).exits(3).says(cause);
+        Sandbox::with_examples().quick(&format!("sqrt --py '{code}'")).exits(3).says(cause);
     }
 }
 
 #[test]
 fn mistakes_in_the_request_are_exit_2() {
-    let scratch = Scratch::new().with("empty.py", "");
+    let sandbox = Sandbox::with_examples().with("empty.py", "");
     for (arguments, cause) in [
         ("--py 'np.sqrt(x'", "SyntaxError"),
         ("--py 'nunpy.sqrt(x)'", "nunpy is not defined"),
@@ -136,7 +144,7 @@ fn mistakes_in_the_request_are_exit_2() {
         ("--opencl 'sqrt(x) + w'", "--opencl:1:11"),
         ("--lib empty.py:f", "empty.py"),
     ] {
-        scratch.quick(&format!("sqrt {arguments}")).exits(2).says(cause);
+        sandbox.quick(&format!("sqrt {arguments}")).exits(2).says(cause);
     }
 }
 
@@ -144,6 +152,6 @@ fn mistakes_in_the_request_are_exit_2() {
 #[test]
 fn an_expression_keeps_its_globals_from_call_to_call() {
     let code = "np.sqrt(x) if globals() is vars(np).setdefault(\"first\", globals()) else x";
-    let [row] = Scratch::new().quick(&format!("sqrt --py '{code}'")).exits(0).rows();
+    let [row] = Sandbox::with_examples().quick(&format!("sqrt --py '{code}'")).exits(0).table();
     assert_eq!(row.number("misrounded"), 0.0);
 }
