@@ -3,9 +3,9 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::context::Context;
 use super::memory;
 use super::plan::{Goal, Plan};
-use super::rig::Rig;
 use super::tools::Change;
 use crate::array::inputs::{Data, Generator, Problem};
 use crate::error::{Result, usage};
@@ -22,7 +22,7 @@ const NARROW_CONDITION: f64 = 1e9;
 pub enum Origin {
     /// The inputs of an array operation.
     Problem(Problem),
-    /// Each input is that of a sum of its own.
+    /// A problem of `sum` for each input, which generates that input.
     Each(Vec<Problem>),
     Files(Vec<(Form, Vec<u8>)>),
 }
@@ -107,15 +107,15 @@ impl Inputs {
     }
 
     /// Dense tensors, each at an aligned address.
-    pub fn tensors(&self, rig: &Rig) -> Result<Vec<Tensor>> {
-        let device = &rig.tools.device;
+    pub fn tensors(&self, context: &Context) -> Result<Vec<Tensor>> {
+        let device = &context.tools.device;
         let is_narrow = |format: Format| format.bytes() < Format::F32.bytes();
         let make = |problem: &Problem| {
             let condition =
                 problem.condition.or(is_narrow(problem.format).then_some(NARROW_CONDITION));
             let problem = Problem { condition, ..problem.clone() };
             let generator = Generator::new(device, problem.format)?;
-            let operands = match (&rig.plan.goal, problem.data) {
+            let operands = match (&context.plan.goal, problem.data) {
                 (Goal::Array(plan), _) => plan.operands(device, &generator, &problem),
                 (_, data) => generator.operands(&problem, data.unwrap_or(Data::Uniform)),
             };
@@ -127,9 +127,9 @@ impl Inputs {
                 let with_own_seed = |(operand, problem): (usize, &Problem)| {
                     let seed = problem.seed ^ (operand as u64) << 32;
                     let problem = Problem { seed, ..problem.clone() };
-                    match rig.plan.computation.inputs[operand].element {
+                    match context.plan.computation.inputs[operand].element {
                         Element::Float(_) => make(&problem),
-                        Element::Index => Ok(vec![self.indices(rig, &problem)?]),
+                        Element::Index => Ok(vec![self.indices(context, &problem)?]),
                     }
                 };
                 problems.iter().enumerate().map(with_own_seed).collect::<Result<Vec<_>>>()?.concat()
@@ -139,28 +139,30 @@ impl Inputs {
                 arrays.iter().map(upload).collect::<Result<_>>()?
             }
         };
-        // A few bits at a few exponents add up exactly in f32, in any order. So x is spread over more
-        // exponents, and so is every declared input, since any of them may be summed.
-        for tensor in &tensors[..rig.plan.declared.len().max(1)] {
+        // A few bits at a few exponents add up exactly in f32, in any order. So x is spread over
+        // more exponents, and so is every declared input, since any of them may be summed.
+        for tensor in &tensors[..context.plan.declared.len().max(1)] {
             if tensor.element.format().is_some_and(is_narrow)
                 && self.origin.data() == Some(Data::Cancelling)
             {
-                rig.tools.place(tensor, tensor, Change::SpreadOut)?;
+                context.tools.place(tensor, tensor, Change::SpreadOut)?;
             }
         }
         Ok(tensors)
     }
 
     /// Random positions that lie within every axis longer than 1, of any input or output.
-    fn indices(&self, rig: &Rig, problem: &Problem) -> Result<Tensor> {
-        let outputs = if let Goal::Unnamed(outputs) = &rig.plan.goal { &outputs[..] } else { &[] };
-        let axes = rig.plan.declared.iter().chain(outputs).flat_map(|it| it.shape(&self.lengths));
+    fn indices(&self, context: &Context, problem: &Problem) -> Result<Tensor> {
+        let outputs =
+            if let Goal::Unnamed(outputs) = &context.plan.goal { &outputs[..] } else { &[] };
+        let axes =
+            context.plan.declared.iter().chain(outputs).flat_map(|it| it.shape(&self.lengths));
         let shortest = axes.filter(|&length| length > 1).min().unwrap_or(1);
         let mut random = ChaCha8Rng::seed_from_u64(problem.seed);
         let indices =
             (0..problem.elements()).flat_map(|_| random.random_range(0..shortest).to_le_bytes());
         let form = (Element::Index, problem.shape.clone());
-        memory::upload(&rig.tools.device, &form, &indices.collect::<Vec<_>>())
+        memory::upload(&context.tools.device, &form, &indices.collect::<Vec<_>>())
     }
 
     /// How far another order may move a result, in rounding errors of the sum of its terms'
@@ -172,7 +174,8 @@ impl Inputs {
         if is_signed && cancels { walk.min(32.0) } else { walk }
     }
 
-    /// Of the inputs, and of the outputs, which if no function is named may be as large.
+    /// The bytes of the inputs and of the outputs. Unknown outputs are taken to be as large as the
+    /// inputs.
     pub fn bytes(&self, computation: &Computation) -> [u64; 2] {
         let each = self.origin.shapes().into_iter().zip(&computation.inputs);
         let each =

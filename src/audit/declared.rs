@@ -83,7 +83,7 @@ fn of_files(check: &Check) -> Result<Vec<Declaration>> {
         match Declaration::fixed(parameter, &shape_of(array)) {
             input if is_identifier(&array.name) && !input.is_output() => Ok(input),
             _ => Err(usage!(
-                "{array}: an input cannot be called {:?}; rename it, or name the inputs with --tensor",
+                "{array}: an input cannot be called {:?}; rename it, or use --tensor",
                 array.name
             )),
         }

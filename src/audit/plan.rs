@@ -19,7 +19,7 @@ use crate::{array, elementwise};
 pub enum Goal {
     Array(Box<array::Job>),
     Elementwise(Box<elementwise::Job>),
-    /// Nobody has said; these are the outputs of `--tensor` or `--out-shape`, if any.
+    /// No function is named. These are the outputs of `--tensor` or `--out-shape`, if any.
     Unnamed(Vec<Declaration>),
 }
 
@@ -123,7 +123,7 @@ fn of_operation(
     Ok((Goal::Array(Box::new(plan)), operation.computation(check.dtype), cases))
 }
 
-/// Inputs with these shapes are those of `sum`.
+/// The problems of `sum` at these sizes, whose data serves for any other function.
 fn sums(check: &Check, n: &[String], shape: &[String]) -> Result<Vec<Problem>> {
     let ArrayOptions { condition, large, .. } = check.array;
     let array =
@@ -155,11 +155,11 @@ fn of_any_function(
     if computation.elementwise {
         cases = cases.into_iter().map(Inputs::flattened).collect::<Result<_>>()?;
     }
-    for (case, output) in cases.iter().flat_map(|case| {
-        check.audit.tensor.iter().filter(|it| it.is_output()).map(move |it| (case, it))
-    }) {
-        checked_shape(&shape_text(&output.shape(&case.lengths)))
-            .map_err(|cause| cause.within(output))?;
+    for output in check.audit.tensor.iter().filter(|it| it.is_output()) {
+        for case in &cases {
+            let shape = shape_text(&output.shape(&case.lengths));
+            checked_shape(&shape).map_err(|cause| cause.within(output))?;
+        }
     }
     Ok((goal, computation, cases))
 }

@@ -14,23 +14,23 @@ use crate::tensor::{Form, Tensor};
 /// Runs that are queued before the host waits for their digests.
 const BURST: u32 = 30;
 
-/// How often to run: `least` times, and on towards `most` for as long as `patience` lasts.
+/// How often to run: `least` times, and on towards `most` until `time_limit` has passed.
 #[derive(Clone, Copy)]
 pub struct Effort {
     pub least: u32,
     pub most: u32,
-    pub patience: Duration,
+    pub time_limit: Duration,
 }
 
 impl Effort {
     pub fn exactly(runs: u32) -> Effort {
-        Effort { least: runs, most: runs, patience: Duration::ZERO }
+        Effort { least: runs, most: runs, time_limit: Duration::ZERO }
     }
 
-    /// The part of it that falls to each of several ways.
-    pub fn shared_by(self, ways: u32) -> Effort {
-        let [least, most] = [self.least, self.most].map(|runs| runs.div_ceil(ways));
-        Effort { least, most, patience: self.patience / ways }
+    /// An equal share for each of several arrangements.
+    pub fn shared_by(self, arrangements: u32) -> Effort {
+        let [least, most] = [self.least, self.most].map(|runs| runs.div_ceil(arrangements));
+        Effort { least, most, time_limit: self.time_limit / arrangements }
     }
 }
 
@@ -103,7 +103,7 @@ impl<'a> Record<'a> {
     ) -> Result<()> {
         let outputs = Outputs::new(&self.tools.device, &self.forms(), shift)?;
         let (start, mut done) = (Instant::now(), 0);
-        while done < effort.least || (done < effort.most && start.elapsed() < effort.patience) {
+        while done < effort.least || (done < effort.most && start.elapsed() < effort.time_limit) {
             let burst = (done + 2).min(BURST).min(effort.most - done);
             self.collect(burst, &outputs.tensors, |run| {
                 outputs.poison(POISONS[(run as usize + 1) % 2])?;
@@ -119,7 +119,7 @@ impl<'a> Record<'a> {
         self.others.len() + usize::from(self.matched_first) > 1
     }
 
-    /// The first result counts too, unless every run gave one of its own.
+    /// The number of distinct results with the first, and no more than the number of runs.
     pub fn distinct_among(runs: u32, others: &BTreeSet<u64>) -> u32 {
         (1 + others.len() as u32).min(runs.max(2))
     }
@@ -128,7 +128,8 @@ impl<'a> Record<'a> {
         self.ranges.iter().map(|[low, high]| self.tools.measure(low, high)).collect()
     }
 
-    /// `tolerances` holds how far another order of additions may move each output, if that is known.
+    /// `tolerances` holds how far another order of additions may move each output, if that is
+    /// known.
     pub fn seen(&self, case: &Case, tolerances: &[f64], how: &str) -> Result<Seen> {
         let extents = if self.others.is_empty() { Vec::new() } else { self.extents()? };
         let steps = extents.iter().map(|extent| extent.steps).max();

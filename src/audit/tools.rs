@@ -15,7 +15,7 @@ use crate::tensor::{Element, Tensor};
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 pub struct Extent {
     pub differing: u64,
-    /// Elements that held each poison in turn.
+    /// Elements that kept the poison of every run, and so were never written.
     pub unwritten: u64,
     pub finite: u64,
     pub nans: u64,
@@ -84,7 +84,7 @@ impl Tools {
         Ok(())
     }
 
-    /// Of each value with its place, all NaNs being equal.
+    /// A digest of the values and their positions, in which all NaNs are equal.
     pub fn digest(&self, tensors: &[Tensor]) -> Result<u64> {
         let digest = self.device.upload(&[0u64])?;
         self.fold(tensors, &[], &digest)?;

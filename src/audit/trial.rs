@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::accuracy::Accuracy;
 use super::arrange::Arranger;
 use super::case::Inputs;
+use super::context::Context;
+use super::control::Control;
 use super::memory::forms;
-use super::place::Place;
 use super::record::{Effort, Record};
-use super::rig::Rig;
 use super::tools::{Change, Extent};
-use super::{children, closer};
+use super::{children, details};
 use crate::array::Contender;
 use crate::error::{Error, Result, cannot_run};
 use crate::findings::audit::{Audited, Outcome, Row};
@@ -22,7 +22,7 @@ use crate::tensor::{Element, Tensor};
 use crate::words::counted;
 
 /// A subject, and what has been found about it so far.
-pub struct Entrant {
+pub struct Auditee {
     pub contender: Contender,
     pub audited: Audited,
     /// One for each of its outcomes.
@@ -30,7 +30,7 @@ pub struct Entrant {
     pub failure: Option<Error>,
     /// The shapes at which some data gave results that could show a difference.
     finite_at: BTreeSet<String>,
-    /// Each check and shape that do not go together, and why.
+    /// The checks that do not apply at some shape, with the shape and the reason.
     left_out: Vec<(Probe, String, String)>,
 }
 
@@ -41,17 +41,17 @@ pub struct First {
     pub tolerances: Vec<f64>,
 }
 
-impl Entrant {
-    pub fn new(rig: &Rig, contender: Contender) -> Entrant {
+impl Auditee {
+    pub fn new(context: &Context, contender: Contender) -> Auditee {
         let audited = Audited {
             label: contender.subject().label().clone(),
             promise: contender
                 .built_in()
-                .zip(rig.spec())
+                .zip(context.spec())
                 .and_then(|(it, spec)| it.variant.promise(spec.operation)),
             ..Audited::default()
         };
-        Entrant {
+        Auditee {
             contender,
             audited,
             firsts: Vec::new(),
@@ -66,7 +66,7 @@ impl Entrant {
     }
 
     /// Whether an unexpected address or size may end the process.
-    pub fn is_fragile(&self) -> bool {
+    pub fn takes_pointers(&self) -> bool {
         self.audited.label.kind().is_some_and(|kind| kind.takes_pointers())
     }
 
@@ -80,76 +80,86 @@ impl Entrant {
         &mut rows[position]
     }
 
-    /// Once a subject of the user's has varied both ways, more runs cannot change its verdicts.
-    fn effort(&self, rig: &Rig) -> Effort {
+    /// Once a subject of the user's has varied with and without load, more runs cannot change its
+    /// verdicts.
+    fn effort(&self, context: &Context) -> Effort {
         let mut rows = self.audited.run_to_run().peekable();
         let is_settled = rows.peek().is_some() && rows.all(|row| row.widest().is_some());
         match is_settled && self.contender.built_in().is_none() {
-            true => Effort { patience: rig.effort().patience / 10, ..rig.effort() },
-            false => rig.effort(),
+            true => Effort { time_limit: context.effort().time_limit / 10, ..context.effort() },
+            false => context.effort(),
         }
     }
 
     /// Gets and keeps the first result on some inputs.
     fn begin(
         &mut self,
-        rig: &Rig,
+        context: &Context,
         inputs: &Inputs,
         tensors: &[Tensor],
     ) -> Result<(Outcome, Vec<Tensor>)> {
-        let (subject, input_digest) = (self.contender.subject(), rig.tools.digest(tensors)?);
-        let first = rig.call(subject, tensors, &rig.outputs(subject, inputs, tensors)?)?;
+        let (subject, input_digest) = (self.contender.subject(), context.tools.digest(tensors)?);
+        let first = context.call(subject, tensors, &context.outputs(subject, inputs, tensors)?)?;
         let outcome = Outcome {
             case: inputs.case.clone(),
             input_digest: format!("{input_digest:016x}"),
-            digest: format!("{:016x}", rig.tools.digest(&first)?),
+            digest: format!("{:016x}", context.tools.digest(&first)?),
             outputs: forms(&first),
             steady: true,
             not_finite: 0,
             ms: None,
         };
-        if let Some(errand) = &rig.check.audit.errand {
-            children::leave(errand, &outcome, &first)?;
+        if let Some(child_task) = &context.check.audit.child_task {
+            children::save_result(child_task, &outcome, &first)?;
         }
         Ok((outcome, first))
     }
 
-    /// What a fresh process does.
-    pub fn run_once(&mut self, rig: &Rig, inputs: &Inputs, tensors: &[Tensor]) -> Result<()> {
-        let (outcome, _) = self.begin(rig, inputs, tensors)?;
+    /// Gets only the first result, which is all that the `process` check needs from a child.
+    pub fn run_once(
+        &mut self,
+        context: &Context,
+        inputs: &Inputs,
+        tensors: &[Tensor],
+    ) -> Result<()> {
+        let (outcome, _) = self.begin(context, inputs, tensors)?;
         self.audited.outcomes.push(outcome);
         Ok(())
     }
 
-    pub fn run_checks(&mut self, trial: &mut Trial, place: &Place) -> Result<()> {
-        let Trial { rig, inputs, tensors, .. } = *trial;
-        let (mut outcome, first) = self.begin(rig, inputs, tensors)?;
-        let mut repeats = Record::new(&rig.tools, &first)?;
-        let effort = self.effort(rig);
+    pub fn run_checks(&mut self, trial: &mut Trial, control: &Control) -> Result<()> {
+        let Trial { context, inputs, tensors, .. } = *trial;
+        let (mut outcome, first) = self.begin(context, inputs, tensors)?;
+        let mut repeats = Record::new(&context.tools, &first)?;
+        let effort = self.effort(context);
         repeats.run(self.contender.subject(), (tensors, 0), effort)?;
         let extents = repeats.extents()?;
         if let Some(extent) = extents.iter().find(|extent| extent.unwritten > 0) {
-            let hint = if rig.check.function.is_empty() { " (see --out-shape)" } else { "" };
+            let hint = if context.check.function.is_empty() { " (see --out-shape)" } else { "" };
             return Err(cannot_run!(
                 "it left {} unwritten{hint}",
                 counted(extent.unwritten, "output")
             ));
         }
         outcome.not_finite = outcome.values() - extents.iter().map(|it| it.finite).sum::<u64>();
-        if extents.iter().zip(&first).all(|(extent, output)| is_telling(extent, output.count())) {
+        if extents
+            .iter()
+            .zip(&first)
+            .all(|(extent, output)| has_enough_numbers(extent, output.count()))
+        {
             self.finite_at.insert(inputs.case.shape.clone());
         }
         if trial.is_timed {
-            outcome.ms = Some(closer::time(trial, self.contender.subject(), &mut repeats)?);
+            outcome.ms = Some(details::time(trial, self.contender.subject(), &mut repeats)?);
         }
         let mut records = vec![(Probe::Repeat, repeats)];
-        if let Some(load) = &place.load {
+        if let Some(load) = &control.load {
             let (subject, mut loaded) =
-                (self.contender.subject(), Record::new(&rig.tools, &first)?);
+                (self.contender.subject(), Record::new(&context.tools, &first)?);
             load.beside(subject, || loaded.run(subject, (tensors, 0), effort))?;
             records.push((Probe::Load, loaded));
         }
-        if format!("{:016x}", rig.tools.digest(tensors)?) != outcome.input_digest {
+        if format!("{:016x}", context.tools.digest(tensors)?) != outcome.input_digest {
             return Err(cannot_run!("it wrote to its inputs"));
         }
         let tolerances = self.tolerances(trial, &first)?;
@@ -161,14 +171,16 @@ impl Entrant {
         let first = First { tensors: first, tolerances };
         let records: Vec<_> = records.iter().map(|(_, record)| record).collect();
         let exact = match &mut trial.accuracy {
-            Some(accuracy) => accuracy.score(rig.check, &self.audited.label, &outcome, &records)?,
+            Some(accuracy) => {
+                accuracy.score(context.check, &self.audited.label, &outcome, &records)?
+            }
             None => None,
         };
         if trial.is_timed && (exact.is_some() || !outcome.steady) {
-            let sample = closer::sample(trial, self.contender.subject(), records[0], exact)?;
+            let sample = details::sample(trial, self.contender.subject(), records[0], exact)?;
             self.audited.sample = sample.or(self.audited.sample.take());
         }
-        if !self.is_fragile() || children::is_apart(rig.check) {
+        if !self.takes_pointers() || children::is_child_for_one_check(context.check) {
             self.arrange(trial, &first)?;
         }
         self.audited.outcomes.push(outcome);
@@ -176,23 +188,26 @@ impl Entrant {
         Ok(())
     }
 
-    /// Run on the magnitudes of its inputs, a sum gives the sum of its terms' magnitudes, which
-    /// its rounding errors are in proportion to.
+    /// How far reordered rounding may move each output. A sum's rounding errors grow with the sum
+    /// of its terms' magnitudes, so the subject is run on the magnitudes of its inputs.
     fn tolerances(&self, trial: &Trial, first: &[Tensor]) -> Result<Vec<f64>> {
-        let Trial { rig, inputs, tensors, .. } = *trial;
+        let Trial { context, inputs, tensors, .. } = *trial;
         let magnitudes = |tensor: &Tensor| {
-            let copy = rig.tools.copy(tensor, Placing::ALIGNED)?;
-            rig.tools.place(tensor, &copy, Change::Absolute).map(|()| copy)
+            let copy = context.tools.copy(tensor, Placing::ALIGNED)?;
+            context.tools.place(tensor, &copy, Change::Absolute).map(|()| copy)
         };
         let magnitudes = tensors.iter().map(magnitudes).collect::<Result<Vec<_>>>()?;
         // A function of the user's may refuse such inputs.
-        let scales = rig.call(self.contender.subject(), &magnitudes, &forms(first));
-        let terms =
-            if rig.plan.computation.elementwise { 1 } else { rig.plan.main_input(tensors).count() };
+        let scales = context.call(self.contender.subject(), &magnitudes, &forms(first));
+        let terms = if context.plan.computation.elementwise {
+            1
+        } else {
+            context.plan.main_input(tensors).count()
+        };
         let precisions = tensors.iter().filter_map(|it| Some(it.element.format()?.precision()));
         let tolerance = |(result, scale): (&Tensor, &Tensor)| {
             let Element::Float(format) = result.element else { return Ok(0.0) };
-            let [result, scale] = [result, scale].map(|it| rig.tools.measure(it, it));
+            let [result, scale] = [result, scale].map(|it| context.tools.measure(it, it));
             let (result, scale) = (result?.magnitude, scale?.magnitude);
             let precision = precisions.clone().fold(format.precision(), u32::min);
             let rounding = power_of_two(-(precision as i32)) * result.max(scale);
@@ -203,10 +218,12 @@ impl Entrant {
     }
 
     fn arrange(&mut self, trial: &Trial, first: &First) -> Result<()> {
-        let Trial { rig, inputs, tensors, .. } = *trial;
-        for check in Probe::ARRANGEMENTS.into_iter().filter(|&check| rig.check.audit.runs(check)) {
+        let Trial { context, inputs, tensors, .. } = *trial;
+        for check in
+            Probe::ARRANGEMENTS.into_iter().filter(|&check| context.check.audit.runs(check))
+        {
             let arranger = Arranger {
-                rig,
+                context,
                 contender: &self.contender,
                 inputs,
                 tensors,
@@ -214,7 +231,8 @@ impl Entrant {
             };
             match arranger.run(check, &first.tolerances) {
                 Ok((counts_for, seen)) => {
-                    // The check keeps its row, which variation from run to run then discounts.
+                    // If the difference counts for `repeat`, this row stays and becomes
+                    // inconclusive.
                     self.row(check);
                     self.row(counts_for).seen.push(seen);
                 }
@@ -222,7 +240,7 @@ impl Entrant {
                     self.left_out.push((check, inputs.case.shape.clone(), why))
                 }
                 Err(cause) => {
-                    rig.tools.device.synchronize()?;
+                    context.tools.device.synchronize()?;
                     self.row(check).doubt = Some(format!("at {}, {cause}", inputs.case));
                 }
             }
@@ -231,13 +249,13 @@ impl Entrant {
     }
 
     /// What has been found so far, with each row's control and doubts.
-    pub fn concluded(&self, place: &Place) -> Audited {
+    pub fn concluded(&self, control: &Control) -> Audited {
         let is_atomic = self.contender.built_in().is_some_and(|it| it.variant.is_atomic());
         let mut audited = self.audited.clone();
         let Audited { rows, inapplicable, outcomes, .. } = &mut audited;
         let hidden = outcomes.iter().find(|outcome| !self.finite_at.contains(&outcome.case.shape));
         for row in rows.iter_mut() {
-            row.control = Some(place.controls[usize::from(row.check == Probe::Load)]);
+            row.control = Some(control.repeats[usize::from(row.check == Probe::Load)]);
             if is_atomic {
                 row.doubt = Some("it adds atomically, so any order that repeats is luck".into());
             }
@@ -262,18 +280,18 @@ impl Entrant {
     }
 }
 
-/// Whether enough of an output's values are numbers. A mask may make over half of them infinite, but
-/// many NaNs mean that the inputs lie outside what the subject is for.
-fn is_telling(extent: &Extent, values: u64) -> bool {
+/// Whether enough of an output's values are numbers. A mask may make over half of them infinite,
+/// but many NaNs mean that the inputs lie outside what the subject is for.
+fn has_enough_numbers(extent: &Extent, values: u64) -> bool {
     4 * extent.finite >= values && 10 * extent.nans <= values
 }
 
 /// One case, ready for its subjects.
 pub struct Trial<'a, 'b> {
-    pub rig: &'a Rig<'a>,
+    pub context: &'a Context<'a>,
     pub inputs: &'a Inputs,
     pub tensors: &'a [Tensor],
-    /// Only the first kind of data on each shape is.
+    /// Only the first kind of data at each shape is timed.
     pub is_timed: bool,
     pub accuracy: Option<Accuracy<'a, 'b>>,
 }

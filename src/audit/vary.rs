@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
-use super::children::{self, fetch};
+use super::children::{self, load_result};
 use super::record::Record;
 use super::tools::Tools;
 use crate::error::Result;
 use crate::findings::audit::{Audit, Audited, Difference, Outcome, Row, Seen};
 use crate::findings::{Absent, Findings, Observer, Results};
-use crate::request::{Check, Errand, Picks, Probe, Setting};
+use crate::request::{Check, ChildTask, Picks, Probe, Setting};
 
 /// Adds the subjects of each setting to `whole`.
 pub fn run(check: &Check, mut whole: Audit, observer: &dyn Observer) -> Result<Findings> {
     let (device, mut findings) = Findings::start(check, &Picks::of(check), observer)?;
     let (folder, tools) = (children::folder()?, Tools::new(&device));
-    // A lone setting is compared with how things stand.
+    // A single setting is compared with no setting.
     let unchanged = (check.audit.vary.len() == 1).then_some(None);
     let settings = unchanged.into_iter().chain(check.audit.vary.iter().map(Some));
     // One after another, so that none spoils the times of another.
@@ -67,8 +67,8 @@ fn under(
 ) -> Result<Findings> {
     let (mut check, mut variables) = (check.clone(), Vec::new());
     (check.audit.vary, check.audit.max_diff) = (Vec::new(), None);
-    check.audit.errand =
-        Some(Errand { folder: Some(folder.into()), known: Vec::new(), once: false });
+    check.audit.child_task =
+        Some(ChildTask { folder: Some(folder.into()), known: Vec::new(), once: false });
     match setting.cloned() {
         Some(Setting::Variable(name, value)) => variables.push((name, value)),
         Some(Setting::Flags(flags)) => check.own.flags.push(flags),
@@ -77,7 +77,7 @@ fn under(
     children::spawn(&check, variables, &OnlyProgress(observer))
 }
 
-/// The rows of one part are not the findings of the whole, so an interruption keeps none.
+/// Passes on progress and drops partial findings, which would cover only part of the audit.
 pub struct OnlyProgress<'a>(pub &'a dyn Observer);
 
 impl Observer for OnlyProgress<'_> {
@@ -119,8 +119,8 @@ fn between(tools: &Tools, folder: &Path, before: &Outcome, after: &Outcome) -> R
             Difference { ulp: None, elements: 0, output: 0, index: 0, fits_rounding: None, how };
         return Ok(Seen { case, runs: 2, distinct: 2, difference: Some(difference) });
     }
-    let mut record = Record::new(tools, &fetch(&tools.device, folder, before)?)?;
-    record.add(&fetch(&tools.device, folder, after)?)?;
+    let mut record = Record::new(tools, &load_result(&tools.device, folder, before)?)?;
+    record.add(&load_result(&tools.device, folder, after)?)?;
     Ok(Seen { runs: 2, ..record.seen(&case, &[], "")? })
 }
 

@@ -53,12 +53,12 @@ pub struct AuditOptions {
 
     #[arg(skip)]
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) errand: Option<Errand>,
+    pub(crate) child_task: Option<ChildTask>,
 }
 
 /// What an audit asks of a process that it starts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Errand {
+pub(crate) struct ChildTask {
     /// Where to leave each result, under its digest; `None` if only the rows are wanted.
     pub folder: Option<PathBuf>,
     /// The digests of results that the parent has already.

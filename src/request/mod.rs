@@ -15,7 +15,7 @@ mod subject_kind;
 
 pub use allowance::{Allowance, Extent};
 pub use array::ArrayOptions;
-pub(crate) use audit::Errand;
+pub(crate) use audit::ChildTask;
 pub use audit::{AuditOptions, Probe, Setting};
 pub use command::Command;
 pub use declaration::Declaration;

@@ -1,6 +1,6 @@
 //! `batch`: rows alone, against the same rows among others.
 
-use super::{Arranger, Way};
+use super::{Arrangement, Arranger};
 use crate::array::catalog::Geometry;
 use crate::array::variants::Spec;
 use crate::audit::memory::forms;
@@ -14,8 +14,8 @@ use crate::tensor::guard::Placing;
 const COPIES: u64 = 3;
 
 impl Arranger<'_> {
-    pub(super) fn batches(&self) -> Result<Vec<Way>> {
-        let (x, elementwise) = (&self.tensors[0], self.rig.plan.computation.elementwise);
+    pub(super) fn batches(&self) -> Result<Vec<Arrangement>> {
+        let (x, elementwise) = (&self.tensors[0], self.context.plan.computation.elementwise);
         let (rows, is_matrix) = (x.shape[0], x.shape.len() > 1);
         let has_rows = match self.inputs.problem() {
             Some(problem) => match (problem.geometry(), problem.axis) {
@@ -25,14 +25,14 @@ impl Arranger<'_> {
             None => elementwise || is_matrix,
         };
         if !has_rows || rows < 2 || self.first.iter().any(|out| out.shape.first() != Some(&rows)) {
-            let x = &self.rig.plan.computation.inputs[0].name;
+            let x = &self.context.plan.computation.inputs[0].name;
             return Err(usage!("its result has no row for each of several rows of {x}"));
         }
         let parts = [(0, 1), (rows - 1, 1), (rows / 2, (rows / 2).min(8)), (0, rows / 2)];
         let is_unnamed = self.inputs.problem().is_none() && !elementwise;
         let batched = if is_unnamed { self.batched_inputs()? } else { self.x_and(|_| elementwise) };
-        let way = |(first, count)| self.rows_alone(first, count, &batched);
-        distinct(parts).into_iter().map(way).collect()
+        let arrangement = |(first, count)| self.rows_alone(first, count, &batched);
+        distinct(parts).into_iter().map(arrangement).collect()
     }
 
     /// The positions of the first input, and of the others that `is_batched` picks.
@@ -40,9 +40,10 @@ impl Arranger<'_> {
         (0..self.tensors.len()).filter(|&at| at == 0 || is_batched(at)).collect()
     }
 
-    /// Each set of inputs that may hold the batch. A declared input can, if it starts with x's first axis.
+    /// Each set of inputs that may hold the batch. A declared input can, if it starts with x's
+    /// first axis.
     fn readings(&self) -> Vec<Vec<usize>> {
-        let (declared, shape) = (&self.rig.plan.declared, |at: usize| &self.tensors[at].shape);
+        let (declared, shape) = (&self.context.plan.declared, |at: usize| &self.tensors[at].shape);
         if declared.is_empty() {
             return vec![self.x_and(|at| shape(at) == shape(0)), vec![0]];
         }
@@ -61,15 +62,16 @@ impl Arranger<'_> {
         let (subject, mut readings) = (self.contender.subject(), Vec::new());
         let (mut failure, mut keeps_rows) = (None, false);
         for batched in self.readings() {
-            let way = self.rows_alone(0, 1, &batched)?;
-            let mut record = Record::new(&self.rig.tools, &way.expected)?;
-            let wanted = forms(&way.expected);
+            let arrangement = self.rows_alone(0, 1, &batched)?;
+            let mut record = Record::new(&self.context.tools, &arrangement.expected)?;
+            let wanted = forms(&arrangement.expected);
             // The call must come next, since a Python subject keeps this result for it.
-            keeps_rows |= matches!(subject.outputs(&way.inputs), Ok(Some(it)) if it != wanted);
-            let results = match self.rig.call(subject, &way.inputs, &wanted) {
+            keeps_rows |=
+                matches!(subject.outputs(&arrangement.inputs), Ok(Some(it)) if it != wanted);
+            let results = match self.context.call(subject, &arrangement.inputs, &wanted) {
                 Ok(results) => results,
                 Err(cause) => {
-                    failure = Some(cause.within(&way.how));
+                    failure = Some(cause.within(&arrangement.how));
                     continue;
                 }
             };
@@ -84,15 +86,15 @@ impl Arranger<'_> {
             (None, Some(cause)) if !keeps_rows => Err(cause),
             _ => Err(usage!(
                 "it does not give fewer rows for fewer rows of {}",
-                self.rig.plan.computation.inputs[0].name
+                self.context.plan.computation.inputs[0].name
             )),
         }
     }
 
     /// Cuts the inputs at the positions in `batched`.
-    fn rows_alone(&self, first: u64, count: u64, batched: &[usize]) -> Result<Way> {
+    fn rows_alone(&self, first: u64, count: u64, batched: &[usize]) -> Result<Arrangement> {
         let cut = |tensor: &Tensor| {
-            self.rig.tools.copy(&tensor.rows(first..first + count), Placing::ALIGNED)
+            self.context.tools.copy(&tensor.rows(first..first + count), Placing::ALIGNED)
         };
         let input = |(position, tensor): (usize, &Tensor)| {
             if batched.contains(&position) { cut(tensor) } else { Ok(tensor.clone()) }
@@ -103,18 +105,18 @@ impl Arranger<'_> {
             1 => format!("with row {first} alone"),
             _ => format!("with rows {first} to {} alone", first + count - 1),
         };
-        Ok(Way { inputs, expected, ..self.way(how) })
+        Ok(Arrangement { inputs, expected, ..self.arrangement(how) })
     }
 
     /// A reduction of a whole vector has no rows, but mathcheck's own kernels can take several.
-    fn among_copies(&self) -> Result<Vec<Way>> {
+    fn among_copies(&self) -> Result<Vec<Arrangement>> {
         let rebuilt = self.rebuilt(|spec| Spec { axis: Some(-1), ..spec })?;
-        let (tools, x) = (&self.rig.tools, &self.tensors[0]);
+        let (tools, x) = (&self.context.tools, &self.tensors[0]);
         let inputs = vec![tools.tiled(x, &[COPIES, x.count()], Placing::ALIGNED)?];
         let expected = vec![tools.tiled(&self.first[0], &[COPIES], Placing::ALIGNED)?];
         let how = format!("as each of {COPIES} rows");
         let rebuilt =
             rebuilt.ok_or_else(|| usage!("it reduces one vector at a time; see --axis"))?;
-        Ok(vec![Way { inputs, expected, rebuilt: Some(rebuilt), ..self.way(how) }])
+        Ok(vec![Arrangement { inputs, expected, rebuilt: Some(rebuilt), ..self.arrangement(how) }])
     }
 }

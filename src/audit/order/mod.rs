@@ -9,9 +9,9 @@ mod tree;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::context::Context;
 use super::memory::{self, Outputs};
-use super::rig::Rig;
-use super::trial::Entrant;
+use super::trial::Auditee;
 use crate::error::{Result, cannot_run};
 use crate::findings::audit::Tree;
 use crate::format::{Format, power_of_two, same_value};
@@ -34,32 +34,36 @@ struct Prober<'a> {
     huge: f64,
 }
 
-pub fn find(rig: &Rig, entrant: &Entrant) -> Result<Tree> {
-    let formats = rig.plan.computation.inputs.iter().map(|input| input.element.format());
+pub fn find(context: &Context, auditee: &Auditee) -> Result<Tree> {
+    let formats = context.plan.computation.inputs.iter().map(|input| input.element.format());
     let formats: Vec<_> = formats
         .collect::<Option<_>>()
         .ok_or_else(|| cannot_run!("it takes indices, and a sum does not"))?;
-    let (format, outcomes) = (formats[0], &entrant.audited.outcomes);
+    let (format, outcomes) = (formats[0], &auditee.audited.outcomes);
     let element = Element::Float(format);
     let is_a_sum = |forms: &[Form]| matches!(forms, [(own, shape)] if *own == element && shape.iter().all(|&n| n == 1));
     let Some(first) = outcomes.first().filter(|outcome| is_a_sum(&outcome.outputs)) else {
         return Err(cannot_run!("it does not give one number, as a sum does"));
     };
-    if entrant.audited.row(Probe::Repeat).is_some_and(|row| row.widest().is_some()) {
+    if auditee.audited.row(Probe::Repeat).is_some_and(|row| row.widest().is_some()) {
         return Err(cannot_run!("it varies from run to run, so it has no one order"));
     }
     // The result must count the ones exactly.
     let most = MOST_TERMS.min(1 << format.precision());
-    let given =
-        first.case.shape.parse().ok().filter(|n| (3..=most).contains(n) && !rig.plan.chose_shapes);
+    let given = first
+        .case
+        .shape
+        .parse()
+        .ok()
+        .filter(|n| (3..=most).contains(n) && !context.plan.chose_shapes);
     let terms = given.unwrap_or(TERMS.min(most)) as usize;
-    let device = &rig.tools.device;
+    let device = &context.tools.device;
     let ones = |&format: &Format| {
         let form = (Element::Float(format), vec![terms as u64]);
         memory::upload(device, &form, &format.pack(vec![1.0; terms]))
     };
     let prober = Prober {
-        subject: entrant.contender.subject(),
+        subject: auditee.contender.subject(),
         format,
         inputs: formats.iter().map(ones).collect::<Result<_>>()?,
         outputs: Outputs::new(device, &first.outputs, 0)?,

@@ -46,15 +46,15 @@ impl Search<'_> {
         let (mut node, mut held, mut full_size) = (pivot, 1, 1);
         for group in sizes.chunk_by(|a, b| a.0 == b.0) {
             let (other, other_size) = self.join(group.iter().map(|&(_, term)| term).collect())?;
-            let is_whole = other_size == group.len();
+            let is_full_audit = other_size == group.len();
             if held != full_size
                 || held + group.len() > group[0].0
-                || !(is_whole || other_size == group[0].0)
+                || !(is_full_audit || other_size == group[0].0)
             {
                 return Err(cannot_run!("its results fit no one tree of additions"));
             }
             (held, full_size) = (held + group.len(), group[0].0);
-            if is_whole {
+            if is_full_audit {
                 self.additions.push(vec![node, other]);
             } else {
                 self.additions[other - self.terms].push(node);

@@ -160,3 +160,20 @@ fn reproducers_are_sound_cuda() {
     nvcc.arg(format!("-I{}", env!("CARGO_MANIFEST_DIR"))).arg("-ptx").args(files);
     host_compiler::run(nvcc.current_dir(&scratch)).unwrap();
 }
+
+#[test]
+fn arguments_use_the_names_of_any_number_of_inputs() {
+    let memory = Device::open(DeviceChoice::Cpu).unwrap().allocate(256).unwrap();
+    let element = Element::Float(Format::F32);
+    let names = ["q", "k", "outer", "w"].map(|name| Parameter { name: name.into(), element });
+    let tensors =
+        [2, 3, 4, 5, 1].map(|n| Tensor::dense(&memory.slice(32 * n, 32), element, &[n as u64]));
+    let call = Call { names: &names, inputs: &tensors[..4], outputs: &tensors[4..] };
+    let options = [Some("w,outer,k,q,out,outer.size*w.shape[0]+n"), None, Some("1"), None];
+    let launcher = Launcher::new(options, &[], vec![(Kind::Unknown, 8); 6]).unwrap();
+    let addresses = [3, 2, 1, 0, 4].map(|at| tensors[at].buffer.address());
+    let wanted: Vec<_> = addresses.into_iter().chain([22]).map(u64::to_le_bytes).collect();
+    assert_eq!(launcher.encode(call).unwrap(), wanted);
+    assert_eq!(launcher.launch(call).unwrap().blocks, [2, 1, 1]);
+    assert!(call.tensor("x").is_none());
+}

@@ -22,20 +22,20 @@ use crate::tensor::{Form, Tensor};
 /// No difference in this many runs puts the chance of one below 1% a run.
 const RUNS: u32 = 300;
 const FEWEST_RUNS: u32 = 30;
-/// How long one check may take on one case before it makes do with fewer runs.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// How long one check may take on one case before it stops short of [`RUNS`].
+const TIME_LIMIT: Duration = Duration::from_secs(5);
 /// Past this, one thread's loop over the inputs would take most of an audit.
 const MOST_SERIAL_TERMS: u64 = 1 << 19;
 
-pub struct Rig<'a> {
+pub struct Context<'a> {
     pub check: &'a Check,
     pub plan: &'a Plan,
     pub tools: Tools,
 }
 
-impl<'a> Rig<'a> {
-    pub fn new(check: &'a Check, plan: &'a Plan, device: &Device) -> Rig<'a> {
-        Rig { check, plan, tools: Tools::new(device) }
+impl<'a> Context<'a> {
+    pub fn new(check: &'a Check, plan: &'a Plan, device: &Device) -> Context<'a> {
+        Context { check, plan, tools: Tools::new(device) }
     }
 
     /// The most memory that an audit of this many subjects holds at once: every first result, and
@@ -66,7 +66,7 @@ impl<'a> Rig<'a> {
 
     /// The runs of one check on one case.
     pub fn effort(&self) -> Effort {
-        let usual = Effort { least: FEWEST_RUNS, most: RUNS, patience: PATIENCE };
+        let usual = Effort { least: FEWEST_RUNS, most: RUNS, time_limit: TIME_LIMIT };
         self.check.array.runs.map_or(usual, |runs| Effort::exactly(runs as u32))
     }
 
@@ -96,8 +96,8 @@ impl<'a> Rig<'a> {
         Ok((subjects.into_iter().map(Contender::Own).collect(), unavailable))
     }
 
-    /// Whether a built-in variant leaves these inputs to the others.
-    pub fn sits_out(&self, contender: &Contender, inputs: &Inputs) -> bool {
+    /// Whether a built-in variant cannot take these inputs, or would be too slow on them.
+    pub fn skips(&self, contender: &Contender, inputs: &Inputs) -> bool {
         let Some((built_in, problem)) = contender.built_in().zip(inputs.problem()) else {
             return false;
         };

@@ -1,11 +1,11 @@
-//! A closer look at a subject: its time, how its results are spread, and where it starts to vary.
+//! A subject's time, the spread of its results, and the smallest shape at which it varies.
 
 use std::time::Duration;
 
+use super::context::Context;
 use super::memory::Outputs;
 use super::record::{Effort, Record};
-use super::rig::Rig;
-use super::trial::{Entrant, Trial};
+use super::trial::{Auditee, Trial};
 use crate::error::Result;
 use crate::findings::Timing;
 use crate::findings::array::Output;
@@ -18,11 +18,12 @@ const TIMINGS: usize = 9;
 /// Writing this much empties a GPU's L2 cache, and keeps it busy while the host launches.
 const EVICTION_BYTES: usize = 256 << 20;
 const SAMPLES: u32 = 100;
-const FOR_A_SIZE: Effort = Effort { least: 2, most: 60, patience: Duration::from_millis(500) };
+const EFFORT_AT_A_SIZE: Effort =
+    Effort { least: 2, most: 60, time_limit: Duration::from_millis(500) };
 
-/// Milliseconds for a call; on a GPU, with a cold L2 cache. The results join `repeats`.
+/// Milliseconds for a call; on a GPU, with a cold L2 cache. Each result is compared in `repeats`.
 pub fn time(trial: &Trial, subject: &dyn Subject, repeats: &mut Record) -> Result<Timing> {
-    let device = &trial.rig.tools.device;
+    let device = &trial.context.tools.device;
     let outputs = Outputs::new(device, &repeats.forms(), 0)?;
     let eviction = device.allocate(if device.is_gpu() { EVICTION_BYTES } else { 0 })?;
     let time = |_| {
@@ -34,7 +35,7 @@ pub fn time(trial: &Trial, subject: &dyn Subject, repeats: &mut Record) -> Resul
     outputs.require_intact_guards().map(|()| Timing::of(milliseconds))
 }
 
-/// Follows the output whose `exact` value is given, or else the one that spread most in `repeats`.
+/// One element's value over many runs: that of `exact`, or else the one that spread most.
 pub fn sample(
     trial: &Trial,
     subject: &dyn Subject,
@@ -49,7 +50,7 @@ pub fn sample(
         let bytes = tensor.buffer.slice(index * format.bytes(), format.bytes()).read()?;
         Ok(format.unpack(&bytes)[0])
     };
-    let outputs = Outputs::new(&trial.rig.tools.device, &repeats.forms(), 0)?;
+    let outputs = Outputs::new(&trial.context.tools.device, &repeats.forms(), 0)?;
     let value = |_| {
         subject.run(trial.tensors, &outputs.tensors)?;
         element(&outputs.tensors[widest])
@@ -67,25 +68,26 @@ pub fn sample(
 }
 
 /// The smallest shape at which `repeat` or `load` saw a difference, halved for as long as it shows.
-pub fn smallest(rig: &Rig, entrant: &Entrant) -> Option<String> {
-    let rows = [Probe::Repeat, Probe::Load].map(|check| entrant.audited.row(check));
+pub fn smallest(context: &Context, auditee: &Auditee) -> Option<String> {
+    let rows = [Probe::Repeat, Probe::Load].map(|check| auditee.audited.row(check));
     let differed = || rows.iter().flatten().flat_map(|row| row.differences());
     let varied =
-        rig.plan.cases.iter().filter(|it| differed().any(|(seen, _)| seen.case == it.case));
+        context.plan.cases.iter().filter(|it| differed().any(|(seen, _)| seen.case == it.case));
     let size = |shape: &str| shape.split(['x', ':']).flat_map(str::parse::<f64>).product::<f64>();
     let start = varied.min_by(|a, b| size(&a.case.shape).total_cmp(&size(&b.case.shape)))?;
     let (mut smallest, mut misses) = (start.case.shape.clone(), 0);
-    // A kernel that was given its shapes may not survive others.
-    let may_shrink = !entrant.is_fragile() || rig.plan.chose_shapes;
-    let subject = entrant.contender.subject();
-    for inputs in std::iter::successors(start.shrunk(rig.plan).filter(|_| may_shrink), |it| {
-        it.shrunk(rig.plan)
+    // A kernel may crash at shapes other than those that the user gave it.
+    let may_shrink = !auditee.takes_pointers() || context.plan.chose_shapes;
+    let subject = auditee.contender.subject();
+    for inputs in std::iter::successors(start.shrunk(context.plan).filter(|_| may_shrink), |it| {
+        it.shrunk(context.plan)
     }) {
         let varies = || -> Result<bool> {
-            let tensors = inputs.tensors(rig)?;
-            let first = rig.call(subject, &tensors, &rig.outputs(subject, &inputs, &tensors)?)?;
-            let mut record = Record::new(&rig.tools, &first)?;
-            record.run(subject, (&tensors, 0), FOR_A_SIZE)?;
+            let tensors = inputs.tensors(context)?;
+            let first =
+                context.call(subject, &tensors, &context.outputs(subject, &inputs, &tensors)?)?;
+            let mut record = Record::new(&context.tools, &first)?;
+            record.run(subject, (&tensors, 0), EFFORT_AT_A_SIZE)?;
             Ok(!record.others.is_empty() && record.extents()?.iter().all(|it| it.unwritten == 0))
         };
         match varies() {
