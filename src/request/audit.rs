@@ -44,7 +44,6 @@ pub struct AuditOptions {
 
     /// With no function named, one input, such as 'x=bf16[M,64]'; a named axis gets several lengths
     #[arg(long, value_name = "NAME=DTYPE[AXES]")]
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tensor: Vec<Declaration>,
 
     /// With no function named, the shape of each output of --kernel or --lib [default: that of x]

@@ -61,6 +61,7 @@ fn a_header_may_use_mathchecks_own_names_and_host_headers() {
     {
         std::fs::write(&header, format!("{start}{text}")).unwrap();
         let set = |own: &mut OwnSubjects| {
+            own.expr.push("load(x)".into());
             own.include.push(header.path().into());
             own.flags.push(compiler_flag.into());
         };
