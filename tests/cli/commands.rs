@@ -32,7 +32,8 @@ fn a_value_too_near_a_power_of_two_for_mpfr_voids_no_run() {
 
 #[test]
 fn a_row_with_undecided_inputs_is_not_called_correct() {
-    let done = Sandbox::new().run(0, "'atanh(tanh(x))' --device cpu --expr x --samples 1e3");
+    let done =
+        Sandbox::new().run(0, "'atanh(2/(1+exp(-2*x))-1)' --device cpu --expr x --samples 1e3");
     done.says("rounds correctly, apart from what follows").says("undecided inputs");
 }
 
