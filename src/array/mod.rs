@@ -4,8 +4,8 @@
 //! and a trial scores each subject on one problem.
 
 mod bench;
+mod candidate;
 pub mod catalog;
-mod contender;
 mod edges;
 mod files;
 pub mod inputs;
@@ -19,7 +19,7 @@ pub mod truth;
 pub mod variants;
 
 pub use bench::Bench;
-pub use contender::Contender;
+pub use candidate::Candidate;
 pub use job::Job;
 pub use readings::Readings;
 pub use runner::run;

@@ -6,7 +6,7 @@ use super::files::Files;
 use super::inputs::{Data, Problem};
 use super::trial::{Effort, Failure, Place, Stage, Trial};
 use super::variants::{Recipe, Spec};
-use super::{Bench, Contender, Job, Readings, edges};
+use super::{Bench, Candidate, Job, Readings, edges};
 use crate::error::Result;
 use crate::findings::array::{Array, Row};
 use crate::findings::{Absent, Findings, Label, Observer, Results, Start};
@@ -21,7 +21,7 @@ pub fn run(job: Job, start: Start, observer: &dyn Observer) -> Result<Findings> 
     let temporary = job.rows.iter().any(|row| row.0.recipe == Recipe::MultiplyThenSum);
     Bench::require_memory(&device, &job.problems, temporary)?;
     observer.progress("compiling", 0, 1);
-    let build = |power| job.contenders(&Spec { power, ..job.spec.clone() }, &device);
+    let build = |power| job.candidates(&Spec { power, ..job.spec.clone() }, &device);
     let (bench, first) = std::thread::scope(|scope| {
         let bench = scope.spawn(|| Bench::new(&device, operation, format));
         let first = build(job.problems[0].power);
@@ -49,9 +49,9 @@ pub fn run(job: Job, start: Start, observer: &dyn Observer) -> Result<Findings> 
         done: 0,
     };
     for problems in job.problems.chunk_by(|a, b| a.power == b.power) {
-        let (contenders, absent) = first.take().map_or_else(|| build(problems[0].power), Ok)?;
+        let (candidates, absent) = first.take().map_or_else(|| build(problems[0].power), Ok)?;
         absent.into_iter().for_each(|absent| runner.note_absent(absent));
-        runner.judge(&contenders, problems)?;
+        runner.judge(&candidates, problems)?;
     }
     Ok(runner.findings())
 }
@@ -109,16 +109,16 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn judge(&mut self, contenders: &[Contender], problems: &[Problem]) -> Result<()> {
+    fn judge(&mut self, candidates: &[Candidate], problems: &[Problem]) -> Result<()> {
         let versions =
-            contenders.iter().filter_map(Contender::built_in).flat_map(|one| &one.versions);
+            candidates.iter().filter_map(Candidate::built_in).flat_map(|one| &one.versions);
         for (name, version) in versions {
             let known = self.results.libraries.entry((*name).to_owned()).or_insert(version.clone());
             if !known.contains(version) {
                 *known += &format!(" and {version}");
             }
         }
-        let mut standings = vec![Standing::In; contenders.len()];
+        let mut standings = vec![Standing::In; candidates.len()];
         for shape in problems.chunk_by(|a, b| (&a.shape, a.layout) == (&b.shape, b.layout)) {
             standings.iter_mut().filter(|s| **s != Standing::Out).for_each(|s| *s = Standing::In);
             let mut stage = None;
@@ -133,7 +133,7 @@ impl<'a> Runner<'a> {
                 };
                 if standings.contains(&Standing::In) {
                     let (rows, mut trial) =
-                        self.rows(problem, stage, place, contenders, &mut standings)?;
+                        self.rows(problem, stage, place, candidates, &mut standings)?;
                     rows.into_iter().for_each(|row| self.keep(row));
                     if self.job.has_limits_on_error {
                         self.results.yardsticks.push(trial.yardstick()?);
@@ -143,7 +143,7 @@ impl<'a> Runner<'a> {
                 self.done += 1;
             }
             if let Some(problem) = edges::follow_up(shape) {
-                self.follow_up(&problem, stage, contenders, &mut standings)?;
+                self.follow_up(&problem, stage, candidates, &mut standings)?;
             }
             if !shape[0].is_edge {
                 self.observer.partial(&self.findings());
@@ -163,11 +163,11 @@ impl<'a> Runner<'a> {
         &mut self,
         problem: &Problem,
         stage: Option<Stage>,
-        contenders: &[Contender],
+        candidates: &[Candidate],
         standings: &mut [Standing],
     ) -> Result<()> {
-        for (contender, standing) in contenders.iter().zip(&mut *standings) {
-            if !matches!(contender, Contender::Own(_)) && *standing == Standing::In {
+        for (candidate, standing) in candidates.iter().zip(&mut *standings) {
+            if !matches!(candidate, Candidate::Own(_)) && *standing == Standing::In {
                 *standing = Standing::OutForShape;
             }
         }
@@ -175,7 +175,7 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         let an_eighth = power_of_two(problem.format.precision() as i32 - 3);
-        for (row, readings) in self.rows(problem, stage, Place::Aside, contenders, standings)?.0 {
+        for (row, readings) in self.rows(problem, stage, Place::Aside, candidates, standings)?.0 {
             let mut earlier = self.results.rows.iter().filter(|earlier| earlier.label == row.label);
             let is_repeated = earlier.any(|earlier| earlier.digest == row.digest);
             let score = &readings.flushing;
@@ -212,25 +212,25 @@ impl<'a> Runner<'a> {
         problem: &'p Problem,
         stage: Option<Stage>,
         place: Place,
-        contenders: &[Contender],
+        candidates: &[Candidate],
         standings: &mut [Standing],
     ) -> Result<(Vec<(Row, Readings)>, Trial<'p>)>
     where
         'a: 'p,
     {
         let (mut rows, mut trial) = (Vec::new(), self.trial(problem, stage)?);
-        for (contender, standing) in contenders.iter().zip(standings) {
-            let label = contender.subject().label();
-            if let Some(reason) = contender.excuse(&self.job.picks, problem) {
+        for (candidate, standing) in candidates.iter().zip(standings) {
+            let label = candidate.subject().label();
+            if let Some(reason) = candidate.excuse(&self.job.picks, problem) {
                 self.note_absent(Absent { variant: label.variant.clone(), reason });
                 *standing = Standing::OutForShape;
             }
             if *standing != Standing::In {
                 continue;
             }
-            let is_on_trial = contender.built_in().is_none() || self.job.has_limits;
+            let is_on_trial = candidate.built_in().is_none() || self.job.has_limits;
             let effort = Effort::new(self.job.runs, place, is_on_trial);
-            let failure = match trial.row(contender, effort)? {
+            let failure = match trial.row(candidate, effort)? {
                 Ok(row) => {
                     rows.push(row);
                     continue;

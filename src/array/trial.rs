@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::contender::Contender;
+use super::candidate::Candidate;
 use super::inputs::{Contents, Operands, Problem};
 use super::truth::Reference;
 use super::{Bench, Readings};
@@ -100,14 +100,14 @@ impl<'a> Trial<'a> {
     /// A row with its plain score, and both its readings. The outer error is the judge's own.
     pub fn row(
         &mut self,
-        contender: &Contender,
+        candidate: &Candidate,
         effort: Effort,
     ) -> Result<std::result::Result<(Row, Readings), Failure>> {
-        let is_recorded = matches!(contender, Contender::Recorded(_));
+        let is_recorded = matches!(candidate, Candidate::Recorded(_));
         let effort = if is_recorded { Effort::new(Some(1), Place::Aside, false) } else { effort };
         let (mut runs, mut count, mut start) = (Runs::default(), 0, Instant::now());
         while count < effort.least || (count < effort.most && start.elapsed() < effort.patience) {
-            if let Some(failure) = self.run(contender, count, &mut runs)? {
+            if let Some(failure) = self.run(candidate, count, &mut runs)? {
                 return Ok(Err(failure));
             }
             count += 1;
@@ -124,14 +124,14 @@ impl<'a> Trial<'a> {
         let settled = |samples: &[f64]| Timing::of(samples[usize::from(count > 1)..].to_vec());
         let cost = Cost {
             ms: settled(&runs.milliseconds),
-            host_us: contender.built_in().map(|_| settled(&runs.host_microseconds).median),
+            host_us: candidate.built_in().map(|_| settled(&runs.host_microseconds).median),
             bytes: self.problem.input_bytes() + self.problem.output_bytes(),
-            extra_bytes: contender.built_in().and_then(|subject| subject.usage().extra_bytes),
+            extra_bytes: candidate.built_in().and_then(|subject| subject.usage().extra_bytes),
         };
         let repeat = Repeat { runs: count, distinct: runs.digests.len() as u32 };
         let readings = runs.readings.ok_or_else(|| cannot_run!("nothing was scored"))?;
         let row = Row {
-            label: contender.subject().label().clone(),
+            label: candidate.subject().label().clone(),
             case: self.problem.case(),
             score: readings.plain.clone(),
             digest: format!("{:016x}", runs.digests[0]),
@@ -145,7 +145,7 @@ impl<'a> Trial<'a> {
     /// Every result that differs from those before it is scored, so a rare fault is not lost.
     fn run(
         &mut self,
-        contender: &Contender,
+        candidate: &Candidate,
         turn: u32,
         runs: &mut Runs,
     ) -> Result<Option<Failure>> {
@@ -156,12 +156,12 @@ impl<'a> Trial<'a> {
             bench.evict_cache()?;
         }
         let timed =
-            contender.subject().time(&self.stage.operands.tensors, std::slice::from_ref(&output));
+            candidate.subject().time(&self.stage.operands.tensors, std::slice::from_ref(&output));
         match timed {
             Ok(seconds) => runs.milliseconds.push(1e3 * seconds),
             Err(cause) => return Ok(Some(Failure::Stopped(cause))),
         }
-        let usage = contender.built_in().map(|subject| 1e6 * subject.usage().host_seconds);
+        let usage = candidate.built_in().map(|subject| 1e6 * subject.usage().host_seconds);
         runs.host_microseconds.extend(usage);
         let digest = bench.inspector.contents(&output.buffer)?.digest;
         if !runs.digests.contains(&digest) {

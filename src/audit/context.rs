@@ -9,7 +9,7 @@ use super::memory::Outputs;
 use super::plan::{Goal, Plan};
 use super::record::Effort;
 use super::tools::Tools;
-use crate::array::Contender;
+use crate::array::Candidate;
 use crate::array::variants::Spec;
 use crate::device::Device;
 use crate::elementwise::Lineup;
@@ -77,11 +77,11 @@ impl<'a> Context<'a> {
     }
 
     /// Builds every subject, and lists the variants that cannot run here.
-    pub fn contenders(&self) -> Result<(Vec<Contender>, Vec<Absent>)> {
+    pub fn candidates(&self) -> Result<(Vec<Candidate>, Vec<Absent>)> {
         let (check, device) = (self.check, &self.tools.device);
         let (mut subjects, mut unavailable) = (Vec::new(), Vec::new());
         match (&self.plan.goal, self.spec()) {
-            (Goal::Array(plan), Some(spec)) => return plan.contenders(&spec, device),
+            (Goal::Array(plan), Some(spec)) => return plan.candidates(&spec, device),
             (Goal::Elementwise(job), _) => {
                 let lineup = Lineup::new(job, device.is_gpu(), &[])?;
                 let compile = |&(variant, mode): &_| {
@@ -93,16 +93,16 @@ impl<'a> Context<'a> {
             _ => {}
         }
         subjects.extend(own::UserCode::of(check)?.build(&self.plan.computation, device)?);
-        Ok((subjects.into_iter().map(Contender::Own).collect(), unavailable))
+        Ok((subjects.into_iter().map(Candidate::Own).collect(), unavailable))
     }
 
     /// Whether a built-in variant cannot take these inputs, or would be too slow on them.
-    pub fn skips(&self, contender: &Contender, inputs: &Inputs) -> bool {
-        let Some((built_in, problem)) = contender.built_in().zip(inputs.problem()) else {
+    pub fn skips(&self, candidate: &Candidate, inputs: &Inputs) -> bool {
+        let Some((built_in, problem)) = candidate.built_in().zip(inputs.problem()) else {
             return false;
         };
         let is_serial = built_in.variant.is_serial();
-        contender.excuse(&Picks::of(self.check), problem).is_some()
+        candidate.excuse(&Picks::of(self.check), problem).is_some()
             || (is_serial && self.plan.chose_shapes && problem.elements() > MOST_SERIAL_TERMS)
     }
 

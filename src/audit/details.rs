@@ -78,7 +78,7 @@ pub fn smallest(context: &Context, auditee: &Auditee) -> Option<String> {
     let (mut smallest, mut misses) = (start.case.shape.clone(), 0);
     // A kernel may crash at shapes other than those that the user gave it.
     let may_shrink = !auditee.takes_pointers() || context.plan.chose_shapes;
-    let subject = auditee.contender.subject();
+    let subject = auditee.candidate.subject();
     for inputs in std::iter::successors(start.shrunk(context.plan).filter(|_| may_shrink), |it| {
         it.shrunk(context.plan)
     }) {

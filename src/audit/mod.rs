@@ -68,13 +68,13 @@ pub fn run(check: &Check, observer: &dyn Observer) -> Result<Findings> {
     let bench = |spec: Spec| Bench::new(&device, spec.operation, check.dtype);
     let (built, bench) = std::thread::scope(|scope| {
         let bench = scope.spawn(|| context.spec().filter(|_| is_full_audit).map(bench).transpose());
-        (context.contenders(), joined(bench))
+        (context.candidates(), joined(bench))
     });
-    let (contenders, unavailable) = built?;
+    let (candidates, unavailable) = built?;
     findings.unavailable = unavailable;
-    context.require_memory(contenders.len())?;
+    context.require_memory(candidates.len())?;
     let auditees =
-        contenders.into_iter().map(|contender| Auditee::new(&context, contender)).collect();
+        candidates.into_iter().map(|candidate| Auditee::new(&context, candidate)).collect();
     let mut auditor =
         Auditor { context: &context, observer, findings, auditees, scored: Vec::new() };
     auditor.run_cases(bench?.as_ref())?;
@@ -122,7 +122,7 @@ impl Auditor<'_> {
             for (auditee, step) in self.auditees.iter_mut().zip(first_step..) {
                 self.observer.progress("auditing", step, total);
                 let Some(control) = &controls[usize::from(auditee.is_on_cpu())] else { continue };
-                if auditee.failure.is_some() || context.skips(&auditee.contender, inputs) {
+                if auditee.failure.is_some() || context.skips(&auditee.candidate, inputs) {
                     continue;
                 }
                 let ran = match once {
@@ -201,8 +201,8 @@ impl Auditor<'_> {
     fn finish(self, is_full_audit: bool) -> Result<Findings> {
         let Auditor { context, observer, mut findings, auditees, mut scored } = self;
         let mut audit = context.plan.empty_audit();
-        for Auditee { contender, audited, .. } in auditees {
-            let versions = contender.built_in().into_iter().flat_map(|it| it.versions.clone());
+        for Auditee { candidate, audited, .. } in auditees {
+            let versions = candidate.built_in().into_iter().flat_map(|it| it.versions.clone());
             audit.libraries.extend(versions.map(|(name, version)| (name.to_owned(), version)));
             audit.subjects.push(audited);
         }

@@ -11,7 +11,7 @@ use super::memory::forms;
 use super::record::{Effort, Record};
 use super::tools::{Change, Extent};
 use super::{children, details};
-use crate::array::Contender;
+use crate::array::Candidate;
 use crate::error::{Error, Result, cannot_run};
 use crate::findings::audit::{Audited, Outcome, Row};
 use crate::format::power_of_two;
@@ -23,7 +23,7 @@ use crate::words::counted;
 
 /// A subject, and what has been found about it so far.
 pub struct Auditee {
-    pub contender: Contender,
+    pub candidate: Candidate,
     pub audited: Audited,
     /// One for each of its outcomes.
     pub firsts: Vec<First>,
@@ -42,17 +42,17 @@ pub struct First {
 }
 
 impl Auditee {
-    pub fn new(context: &Context, contender: Contender) -> Auditee {
+    pub fn new(context: &Context, candidate: Candidate) -> Auditee {
         let audited = Audited {
-            label: contender.subject().label().clone(),
-            promise: contender
+            label: candidate.subject().label().clone(),
+            promise: candidate
                 .built_in()
                 .zip(context.spec())
                 .and_then(|(it, spec)| it.variant.promise(spec.operation)),
             ..Audited::default()
         };
         Auditee {
-            contender,
+            candidate,
             audited,
             firsts: Vec::new(),
             failure: None,
@@ -85,7 +85,7 @@ impl Auditee {
     fn effort(&self, context: &Context) -> Effort {
         let mut rows = self.audited.run_to_run().peekable();
         let is_settled = rows.peek().is_some() && rows.all(|row| row.widest().is_some());
-        match is_settled && self.contender.built_in().is_none() {
+        match is_settled && self.candidate.built_in().is_none() {
             true => Effort { time_limit: context.effort().time_limit / 10, ..context.effort() },
             false => context.effort(),
         }
@@ -98,7 +98,7 @@ impl Auditee {
         inputs: &Inputs,
         tensors: &[Tensor],
     ) -> Result<(Outcome, Vec<Tensor>)> {
-        let (subject, input_digest) = (self.contender.subject(), context.tools.digest(tensors)?);
+        let (subject, input_digest) = (self.candidate.subject(), context.tools.digest(tensors)?);
         let first = context.call(subject, tensors, &context.outputs(subject, inputs, tensors)?)?;
         let outcome = Outcome {
             case: inputs.case.clone(),
@@ -132,7 +132,7 @@ impl Auditee {
         let (mut outcome, first) = self.begin(context, inputs, tensors)?;
         let mut repeats = Record::new(&context.tools, &first)?;
         let effort = self.effort(context);
-        repeats.run(self.contender.subject(), (tensors, 0), effort)?;
+        repeats.run(self.candidate.subject(), (tensors, 0), effort)?;
         let extents = repeats.extents()?;
         if let Some(extent) = extents.iter().find(|extent| extent.unwritten > 0) {
             let hint = if context.check.function.is_empty() { " (see --out-shape)" } else { "" };
@@ -150,12 +150,12 @@ impl Auditee {
             self.finite_at.insert(inputs.case.shape.clone());
         }
         if trial.is_timed {
-            outcome.ms = Some(details::time(trial, self.contender.subject(), &mut repeats)?);
+            outcome.ms = Some(details::time(trial, self.candidate.subject(), &mut repeats)?);
         }
         let mut records = vec![(Probe::Repeat, repeats)];
         if let Some(load) = &control.load {
             let (subject, mut loaded) =
-                (self.contender.subject(), Record::new(&context.tools, &first)?);
+                (self.candidate.subject(), Record::new(&context.tools, &first)?);
             load.beside(subject, || loaded.run(subject, (tensors, 0), effort))?;
             records.push((Probe::Load, loaded));
         }
@@ -177,7 +177,7 @@ impl Auditee {
             None => None,
         };
         if trial.is_timed && (exact.is_some() || !outcome.steady) {
-            let sample = details::sample(trial, self.contender.subject(), records[0], exact)?;
+            let sample = details::sample(trial, self.candidate.subject(), records[0], exact)?;
             self.audited.sample = sample.or(self.audited.sample.take());
         }
         if !self.takes_pointers() || children::is_child_for_one_check(context.check) {
@@ -198,7 +198,7 @@ impl Auditee {
         };
         let magnitudes = tensors.iter().map(magnitudes).collect::<Result<Vec<_>>>()?;
         // A function of the user's may refuse such inputs.
-        let scales = context.call(self.contender.subject(), &magnitudes, &forms(first));
+        let scales = context.call(self.candidate.subject(), &magnitudes, &forms(first));
         let terms = if context.plan.computation.elementwise {
             1
         } else {
@@ -224,7 +224,7 @@ impl Auditee {
         {
             let arranger = Arranger {
                 context,
-                contender: &self.contender,
+                candidate: &self.candidate,
                 inputs,
                 tensors,
                 first: &first.tensors,
@@ -250,7 +250,7 @@ impl Auditee {
 
     /// What has been found so far, with each row's control and doubts.
     pub fn concluded(&self, control: &Control) -> Audited {
-        let is_atomic = self.contender.built_in().is_some_and(|it| it.variant.is_atomic());
+        let is_atomic = self.candidate.built_in().is_some_and(|it| it.variant.is_atomic());
         let mut audited = self.audited.clone();
         let Audited { rows, inapplicable, outcomes, .. } = &mut audited;
         let hidden = outcomes.iter().find(|outcome| !self.finite_at.contains(&outcome.case.shape));

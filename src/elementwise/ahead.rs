@@ -6,8 +6,8 @@ use super::compare::Comparer;
 use super::lineup::Lineup;
 use super::mpfr_alone::Table;
 use super::record::merged;
+use super::same_code::SameCode;
 use super::score::{Target, Terms};
-use super::twins::Twins;
 use super::{Job, causes, screen, search};
 use crate::catalog::Function;
 use crate::device::{Device, DeviceChoice, Mode, Source};
@@ -92,9 +92,9 @@ pub fn build_ahead(
         let bound = |&(variant, mode): &(_, _)| lineup.bound(Some(variant), mode);
         let bounds: Vec<_> = lineup.built_in.iter().map(bound).collect();
         let rows = listings.iter().zip(&bounds);
-        let twins =
-            Twins::among(rows.map(|(code, bound)| (Some((&**code, &[][..])), bound.as_ref())));
-        let screen = screen::source(function, &twins.distinct(&bounds), on_gpu);
+        let same_code =
+            SameCode::among(rows.map(|(code, bound)| (Some((&**code, &[][..])), bound.as_ref())));
+        let screen = screen::source(function, &same_code.distinct(&bounds), on_gpu);
         let needed = !bounds.is_empty() && job.inputs.only_input().is_none();
         screen.iter().filter(|_| needed).try_for_each(|source| build(source).map(drop))
     };

@@ -28,8 +28,9 @@ pub enum Producer {
     Recorded(Arc<Column>),
 }
 
+/// One row, before it has results.
 #[derive(Clone)]
-pub struct Contestant {
+pub struct Candidate {
     pub label: Label,
     pub producer: Producer,
     pub terms: Terms,
@@ -52,7 +53,7 @@ pub struct Bench<'a> {
     pub function: &'a Function,
     pub device: Device,
     pub generator: Generator,
-    pub rows: Vec<Contestant>,
+    pub rows: Vec<Candidate>,
     /// The most inputs in a batch.
     pub capacity: u64,
     pub poison: u8,
@@ -69,7 +70,7 @@ impl<'a> Bench<'a> {
     pub fn new(
         function: &'a Function,
         device: &Device,
-        rows: Vec<Contestant>,
+        rows: Vec<Candidate>,
         streams: &[&Stream],
     ) -> Result<Bench<'a>> {
         let all_sweeps = streams.iter().all(|stream| stream.sweeps_from().is_some());
@@ -207,7 +208,7 @@ pub fn poison(subject: &dyn Subject, output: &Tensor, byte: u8) -> Result<()> {
     if subject.expression().is_some() { Ok(()) } else { output.buffer.fill(byte) }
 }
 
-impl Contestant {
+impl Candidate {
     pub fn subject(&self) -> Option<&dyn Subject> {
         match &self.producer {
             Producer::Subject(subject) if self.failure.is_none() => Some(subject.as_ref()),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::bench::{Bench, Contestant};
+use super::bench::{Bench, Candidate};
 use super::compare::Comparer;
 use crate::catalog::Function;
 use crate::device::{Device, Mode, Source};
@@ -58,21 +58,21 @@ pub fn add(
     bench: &Bench,
     parts: &[Part],
     seed: u64,
-    contestants: &mut [Contestant],
+    candidates: &mut [Candidate],
     rows: &mut [Row],
 ) -> Result<()> {
-    let is_fast = |row: &Contestant| row.label.mode == Mode::FastMath && row.subject().is_some();
-    if !contestants.iter().any(is_fast) {
+    let is_fast = |row: &Candidate| row.label.mode == Mode::FastMath && row.subject().is_some();
+    if !candidates.iter().any(is_fast) {
         return Ok(());
     }
     let sample = |Part { stream, .. }: &Part| {
         bench.generator.tensors(stream, &Indices::sample(0..stream.count(), SAMPLE, seed))
     };
     let samples = parts.iter().map(sample).collect::<Result<Vec<_>>>()?;
-    for (contestant, row) in contestants.iter_mut().zip(rows).filter(|(row, _)| is_fast(row)) {
+    for (candidate, row) in candidates.iter_mut().zip(rows).filter(|(row, _)| is_fast(row)) {
         let found =
-            contestant.subject().map(|it| causes(bench.function, &bench.device, it, &samples));
-        contestant.failure = found.and_then(|found| found.map(|causes| row.causes = causes).err());
+            candidate.subject().map(|it| causes(bench.function, &bench.device, it, &samples));
+        candidate.failure = found.and_then(|found| found.map(|causes| row.causes = causes).err());
     }
     Ok(())
 }

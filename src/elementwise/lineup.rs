@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Job;
-use super::bench::{Contestant, Producer};
+use super::bench::{Candidate, Producer};
 use super::score::Terms;
 use super::screen::MOST_ROWS;
 use crate::catalog::{Place, Variant};
@@ -82,10 +82,10 @@ impl<'a> Lineup<'a> {
         &self,
         device: &Device,
         recorded: Vec<(String, Column)>,
-    ) -> Result<Vec<Contestant>> {
+    ) -> Result<Vec<Candidate>> {
         let enter = |subject: Arc<dyn Subject>, variant| {
             let label = subject.label().clone();
-            Contestant {
+            Candidate {
                 terms: Terms { bound: self.bound(variant, label.mode), flushes: false },
                 label,
                 producer: Producer::Subject(subject),
@@ -100,7 +100,7 @@ impl<'a> Lineup<'a> {
         let users = self.job.user_code.build(&self.job.function().computation(), device)?;
         rows.extend(users.into_iter().map(|subject| enter(subject.into(), None)));
         for (name, column) in self.job.picks.columns(recorded, |(name, _)| name) {
-            rows.push(Contestant {
+            rows.push(Candidate {
                 label: Label::recorded(&name),
                 producer: Producer::Recorded(column.into()),
                 terms: Terms { bound: self.bound(None, Mode::Default), flushes: false },

@@ -16,12 +16,12 @@ mod quirks;
 mod record;
 mod repeat;
 mod runner;
+mod same_code;
 mod score;
 mod screen;
 mod search;
 mod speed;
 mod sweep;
-mod twins;
 
 pub use ahead::{build_ahead, rescored, yardsticks};
 pub use job::Job;

@@ -2,22 +2,22 @@
 
 use std::time::Instant;
 
-use super::bench::{Bench, Contestant};
+use super::bench::{Bench, Candidate};
 use super::calls::Calls;
 use super::explain::explain;
 use super::flushing::{self, Evidence};
 use super::lineup::Lineup;
 use super::quirks::quirks;
+use super::same_code::SameCode;
 use super::search::search;
 use super::speed::Stopwatch;
 use super::sweep::{self, FEW_INPUTS, sweep};
-use super::twins::Twins;
 use super::{Job, causes, idle_bounds, repeat, screen};
 use crate::error::{Error, Result};
 use crate::findings::{
     Absent, Covered, Elementwise, Explained, Findings, Observer, Repeat, Results, Row, Start, Tally,
 };
-use crate::inputs::{Part, Plan};
+use crate::inputs::{Part, Parts};
 
 pub fn run(job: &Job, start: Start, observer: &dyn Observer) -> Result<Findings> {
     let (function, inputs) = (job.function(), &job.inputs);
@@ -32,17 +32,17 @@ pub fn run(job: &Job, start: Start, observer: &dyn Observer) -> Result<Findings>
     if candidates.is_empty() {
         return Ok(findings);
     }
-    let twins = Twins::among(candidates.iter().map(|row| {
+    let same_code = SameCode::among(candidates.iter().map(|row| {
         let code = row.expression().map(|it| (&*it.listing, &*it.definition.flags));
         (code, row.terms.bound.as_ref())
     }));
     let streams: Vec<_> = plan.parts.iter().map(|part| &part.stream).collect();
-    let mut bench = Bench::new(function, &device, twins.distinct(&candidates), &streams)?;
+    let mut bench = Bench::new(function, &device, same_code.distinct(&candidates), &streams)?;
     let mut results = judge(job, &plan, &mut bench, observer)?;
 
-    results.rows = twins.spread(&results.rows).cloned().collect();
+    results.rows = same_code.spread(&results.rows).cloned().collect();
     for ((candidate, row), judged) in
-        candidates.iter_mut().zip(&mut results.rows).zip(twins.spread(&bench.rows))
+        candidates.iter_mut().zip(&mut results.rows).zip(same_code.spread(&bench.rows))
     {
         (row.label, row.bound) = (candidate.label.clone(), candidate.terms.bound.clone());
         row.loses_tiny_results &= !row.label.mode.flushes();
@@ -52,10 +52,10 @@ pub fn run(job: &Job, start: Start, observer: &dyn Observer) -> Result<Findings>
         causes::add(&bench, &plan.parts, job.inputs.seed, &mut candidates, &mut results.rows)?;
     }
 
-    findings.failed = candidates.iter().filter_map(Contestant::absence).collect();
+    findings.failed = candidates.iter().filter_map(Candidate::absence).collect();
     results.rows = of_sound_rows(results.rows, &candidates);
     if let Some(Explained { readings, .. }) = &mut results.explained {
-        *readings = of_sound_rows(twins.spread(readings).cloned(), &candidates);
+        *readings = of_sound_rows(same_code.spread(readings).cloned(), &candidates);
     }
     if !results.rows.is_empty() {
         findings.results = Results::Elementwise(results);
@@ -66,7 +66,7 @@ pub fn run(job: &Job, start: Start, observer: &dyn Observer) -> Result<Findings>
 /// Results with a row for each of the bench's, even those that fail on the way.
 fn judge(
     job: &Job,
-    plan: &Plan,
+    plan: &Parts,
     bench: &mut Bench,
     observer: &dyn Observer,
 ) -> Result<Elementwise> {
@@ -135,12 +135,12 @@ fn judge(
     })
 }
 
-fn of_sound_rows<T>(items: impl IntoIterator<Item = T>, rows: &[Contestant]) -> Vec<T> {
+fn of_sound_rows<T>(items: impl IntoIterator<Item = T>, rows: &[Candidate]) -> Vec<T> {
     let sound = items.into_iter().zip(rows).filter(|(_, row)| row.failure.is_none());
     sound.map(|(item, _)| item).collect()
 }
 
-fn untimed(row: &Contestant, tally: Tally, evidence: Evidence) -> Row {
+fn untimed(row: &Candidate, tally: Tally, evidence: Evidence) -> Row {
     let approximations = row
         .expression()
         .map_or(Vec::new(), |expression| causes::approximations(&expression.listing));
@@ -175,14 +175,14 @@ fn examine(
         return Ok(());
     }
     let changed = repeat::changes(bench, parts, job.inputs.seed)?;
-    let Bench { function, device, generator, rows: contestants, sample_lengths, .. } = bench;
+    let Bench { function, device, generator, rows: candidates, sample_lengths, .. } = bench;
     let stopwatch =
         Stopwatch::new(function, &job.inputs.ranges, job.inputs.seed, device, generator)?;
     sample_lengths.insert(stopwatch.length());
-    for ((contestant, row), changed) in contestants.iter_mut().zip(rows).zip(changed) {
-        match contestant.subject().map(|subject| stopwatch.measure(subject)) {
+    for ((candidate, row), changed) in candidates.iter_mut().zip(rows).zip(changed) {
+        match candidate.subject().map(|subject| stopwatch.measure(subject)) {
             Some(Ok((speed, repeat))) => (row.speed, row.repeat) = (Some(speed), Some(repeat)),
-            Some(Err(cause)) => contestant.failure = Some(cause),
+            Some(Err(cause)) => candidate.failure = Some(cause),
             None => {}
         }
         row.saw_change(changed);
@@ -199,7 +199,7 @@ impl Row {
     }
 }
 
-impl Contestant {
+impl Candidate {
     fn absence(&self) -> Option<Absent> {
         let absent =
             |cause: &Error| Absent { variant: self.label.name(), reason: cause.to_string() };

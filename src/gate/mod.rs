@@ -6,13 +6,13 @@ mod expected;
 pub mod file;
 mod group;
 pub mod init;
+mod meaningful;
 pub mod merge;
 mod migrate;
 mod plan;
 mod record;
 mod rules;
 pub(crate) mod score;
-mod sense;
 mod setup;
 mod verdict;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::{Entry, Objection, Part, Status, Verdict, expected, group, sense};
+use super::{Entry, Objection, Part, Status, Verdict, expected, group, meaningful};
 use crate::catalog;
 use crate::device::DeviceChoice;
 use crate::error::{Result, usage};
@@ -128,7 +128,7 @@ impl Planned {
         }
         let mut verdict = Verdict::of(findings);
         if self.in_gate
-            && let Err(error) = sense::check_findings(findings)
+            && let Err(error) = meaningful::check_findings(findings)
         {
             verdict.extend([Objection::new(Status::Refused, error.to_string())]);
         }

@@ -11,7 +11,7 @@ mod stream;
 
 pub use bands::ordinary;
 pub use range::{Interval, Ranges};
-pub use selection::{Origin, Part, Plan, Selection};
+pub use selection::{Origin, Part, Parts, Selection};
 pub use stream::{Generator, Indices, Stream};
 
 use crate::device::{Device, DeviceChoice};

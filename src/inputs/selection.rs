@@ -24,7 +24,7 @@ pub struct Part {
 }
 
 /// The inputs on one kind of device.
-pub struct Plan {
+pub struct Parts {
     pub parts: Vec<Part>,
     pub exhaustive: bool,
     /// Results that came with the inputs, which are then the only part.
@@ -110,13 +110,13 @@ impl Selection {
         }
     }
 
-    pub fn plan(&self, on_gpu: bool) -> Result<Plan> {
+    pub fn plan(&self, on_gpu: bool) -> Result<Parts> {
         let listed = |inputs: &[Vec<f64>]| Part {
             name: "given",
             stream: Stream::of_inputs(inputs, self.function.arity),
         };
-        let some = |parts| Plan { parts, exhaustive: false, recorded: Vec::new() };
-        let every = || Plan { exhaustive: true, ..some(self.grids()) };
+        let some = |parts| Parts { parts, exhaustive: false, recorded: Vec::new() };
+        let every = || Parts { exhaustive: true, ..some(self.grids()) };
         let mut plan = match &self.origin {
             Origin::One(input) => some(vec![listed(std::slice::from_ref(input))]),
             Origin::Files { recorded, inputs, within } => self.files(recorded, inputs, within)?,
@@ -162,7 +162,7 @@ impl Selection {
             .collect()
     }
 
-    fn files(&self, recorded: &[PathBuf], inputs: &[PathBuf], within: &Ranges) -> Result<Plan> {
+    fn files(&self, recorded: &[PathBuf], inputs: &[PathBuf], within: &Ranges) -> Result<Parts> {
         let formats = (self.function.input, self.function.output);
         let mut recording = read_recording(recorded, inputs, self.function.arity, formats)?;
         if *within != Ranges::default() {
@@ -184,7 +184,7 @@ impl Selection {
                 .map_err(|cause| cause.within(format!("input {} of the file", line + 1)))?;
         }
         let part = Part { name: "file", stream: Stream::Listed(recording.arguments) };
-        Ok(Plan { parts: vec![part], exhaustive: false, recorded: recording.results })
+        Ok(Parts { parts: vec![part], exhaustive: false, recorded: recording.results })
     }
 
     fn grids(&self) -> Vec<Part> {

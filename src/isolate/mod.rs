@@ -16,7 +16,7 @@ use self::parent::{Child, Death, Outcome};
 use crate::error::{Result, cannot_run};
 use crate::findings::{Findings, Observer};
 use crate::request::Check;
-use crate::subject::own::watch::{Event, Plan, Row, Work};
+use crate::subject::own::watch::{Event, Precautions, RowName, Work};
 
 /// The first argument with which a program must call `serve`.
 pub const SUBCOMMAND: &str = "__serve";
@@ -25,7 +25,7 @@ pub const SUBCOMMAND: &str = "__serve";
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Order {
     pub check: Check,
-    pub plan: Plan,
+    pub precautions: Precautions,
     /// Where the check's relative paths start.
     pub folder: Option<OsString>,
 }
@@ -59,22 +59,23 @@ impl Supervisor {
         check.own.validate()?;
         let limit = check.own.time_limit()?;
         let folder = std::env::current_dir().ok().map(PathBuf::into_os_string);
-        let mut order = Order { check: check.clone(), plan: Plan::default(), folder };
+        let mut order = Order { check: check.clone(), precautions: Precautions::default(), folder };
         loop {
             // Notes come before any subject runs, so only the first attempt's are new.
-            let observer = Relay { observer, notes: order.plan.failed.is_empty() };
+            let observer = Relay { observer, notes: order.precautions.failed.is_empty() };
             let death = match self.attempt(&order, limit, &observer)? {
                 Outcome::Done(result) => return *result,
                 Outcome::Survived => return Err(cannot_run!("the child process stopped early")),
                 Outcome::Died(death) => death,
             };
-            let is_new = |row: &Row| order.plan.failed.iter().all(|(failed, _)| failed != row);
+            let is_new =
+                |row: &RowName| order.precautions.failed.iter().all(|(failed, _)| failed != row);
             let Some((row, _)) = death.suspect.clone().filter(|(row, _)| is_new(row)) else {
                 return Err(cannot_run!("the process that ran the check {}", death.what));
             };
             observer.observer.note(&format!("{} {}; going on without it", row.0, death.what));
             let reason = self.account_for(&order, death, limit)?;
-            order.plan.failed.push((row, reason));
+            order.precautions.failed.push((row, reason));
         }
     }
 
@@ -106,17 +107,17 @@ impl Supervisor {
         let mut work = work;
         loop {
             match &work {
-                Work::Loop if order.plan.buffered.is_none() => {
-                    order.plan.buffered = Some(row.clone())
+                Work::Loop if order.precautions.buffered.is_none() => {
+                    order.precautions.buffered = Some(row.clone())
                 }
                 Work::Call { span: Some(span), .. }
-                    if order.plan.probe.as_ref().is_none_or(|(_, probed)| {
+                    if order.precautions.probe.as_ref().is_none_or(|(_, probed)| {
                         probed.call == span.call
                             && probed != span
                             && span.inputs.end - span.inputs.start > 1
                     }) =>
                 {
-                    order.plan.probe = Some((row.clone(), span.clone()));
+                    order.precautions.probe = Some((row.clone(), span.clone()));
                 }
                 _ => break,
             }

@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::{Message, Order, SUBCOMMAND};
 use crate::error::{Result, cannot_run, usage};
 use crate::findings::{Findings, Observer};
-use crate::subject::own::watch::{Event, Row, Work, describe_end};
+use crate::subject::own::watch::{Event, RowName, Work, describe_end};
 
 /// Imports are often far slower than calls.
 const LOADING_FACTOR: u32 = 10;
@@ -31,7 +31,7 @@ pub(super) struct Death {
     /// What happened, to follow "it".
     pub what: String,
     /// The subject that ran last.
-    pub suspect: Option<(Row, Work)>,
+    pub suspect: Option<(RowName, Work)>,
     pub had_returned: bool,
 }
 
@@ -119,8 +119,9 @@ impl Child {
     }
 }
 
-fn is_probed(order: &Order, row: &Row, work: &Work) -> bool {
-    let (Some((probed, within)), Work::Call { span: Some(span), .. }) = (&order.plan.probe, work)
+fn is_probed(order: &Order, row: &RowName, work: &Work) -> bool {
+    let (Some((probed, within)), Work::Call { span: Some(span), .. }) =
+        (&order.precautions.probe, work)
     else {
         return false;
     };

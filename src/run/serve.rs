@@ -29,8 +29,8 @@ pub fn serve() -> ! {
         orders.map_while(|order| sender.send(order).ok()).for_each(drop);
         end_group()
     });
-    for Order { check, plan, folder } in orders {
-        watch::report_to(Parent { plan, tell });
+    for Order { check, precautions, folder } in orders {
+        watch::report_to(Parent { precautions, tell });
         let moved = folder.map_or(Ok(()), std::env::set_current_dir);
         let moved = moved.map_err(|cause| cannot_run!("cannot enter the current folder: {cause}"));
         let result = moved.and_then(|()| super::run(&check, &Forward));

@@ -59,7 +59,7 @@ impl Arranger<'_> {
     /// An input of x's shape may be a part of the batch, as in `x * y`, or a weight, as in `x @ y`.
     /// The reading that comes nearer to the first row of the whole result is taken.
     fn batched_inputs(&self) -> Result<Vec<usize>> {
-        let (subject, mut readings) = (self.contender.subject(), Vec::new());
+        let (subject, mut readings) = (self.candidate.subject(), Vec::new());
         let (mut failure, mut keeps_rows) = (None, false);
         for batched in self.readings() {
             let arrangement = self.rows_alone(0, 1, &batched)?;

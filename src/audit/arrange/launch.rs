@@ -16,8 +16,8 @@ const LAUNCHES: [LaunchShape; 3] = [
 impl Arranger<'_> {
     pub(super) fn launches(&self) -> Result<Vec<Arrangement>> {
         let fixed = || usage!("it chooses its own grid and blocks");
-        let Some(built_in) = self.contender.built_in() else {
-            let is_kernel = self.contender.subject().label().kind() == Some(SubjectKind::Kernel);
+        let Some(built_in) = self.candidate.built_in() else {
+            let is_kernel = self.candidate.subject().label().kind() == Some(SubjectKind::Kernel);
             return if is_kernel { self.launches_of_kernel() } else { Err(fixed()) };
         };
         if !built_in.variant.follows_launch(self.context.tools.device.is_gpu()) {
@@ -33,7 +33,7 @@ impl Arranger<'_> {
 
     /// Blocks only shrink, since a kernel's shared arrays are sized for those it was given.
     fn launches_of_kernel(&self) -> Result<Vec<Arrangement>> {
-        let label = self.contender.subject().label();
+        let label = self.candidate.subject().label();
         let alone = Check {
             own: self.context.check.own.only(label.option.as_ref()),
             ..self.context.check.clone()

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::case::Inputs;
 use super::context::Context;
 use super::record::{Effort, Record};
-use crate::array::Contender;
+use crate::array::Candidate;
 use crate::array::inputs::Problem;
 use crate::array::variants::{BuiltIn, Spec};
 use crate::error::{Error, Result, usage};
@@ -40,7 +40,7 @@ struct Arrangement {
 /// One subject on one case. A usage error from any method says why its check does not apply.
 pub struct Arranger<'a> {
     pub context: &'a Context<'a>,
-    pub contender: &'a Contender,
+    pub candidate: &'a Candidate,
     pub inputs: &'a Inputs,
     pub tensors: &'a [Tensor],
     pub first: &'a [Tensor],
@@ -57,12 +57,12 @@ impl Arranger<'_> {
             _ => self.launches(),
         }?;
         let mut effort = self.context.effort();
-        if self.context.check.array.runs.is_none() && self.contender.built_in().is_none() {
+        if self.context.check.array.runs.is_none() && self.candidate.built_in().is_none() {
             effort = Effort { least: 12, time_limit: OWN_TIME_LIMIT, ..effort };
         }
         let (mut all, mut others) = (Vec::new(), BTreeSet::new());
         for arrangement in &arrangements {
-            let subject = arrangement.rebuilt.as_deref().unwrap_or(self.contender.subject());
+            let subject = arrangement.rebuilt.as_deref().unwrap_or(self.candidate.subject());
             let mut record = Record::new(&self.context.tools, &arrangement.expected)?;
             let ran = record.run(
                 subject,
@@ -122,7 +122,7 @@ impl Arranger<'_> {
         if self.context.plan.computation.elementwise {
             return Err(usage!("elementwise subjects are given dense arrays"));
         }
-        let (built_in, problem) = (self.contender.built_in(), self.inputs.problem());
+        let (built_in, problem) = (self.candidate.built_in(), self.inputs.problem());
         let takes = |layout| {
             let refusal = |(it, problem): (&BuiltIn, &Problem)| {
                 it.refusal(&Problem { layout, ..problem.clone() })
@@ -150,7 +150,7 @@ impl Arranger<'_> {
 
     /// The subject with another specification, if it is one of mathcheck's own kernels.
     fn rebuilt(&self, change: impl Fn(Spec) -> Spec) -> Result<Option<Box<dyn Subject>>> {
-        let built_in = self.contender.built_in().filter(|it| !it.variant.calls_library());
+        let built_in = self.candidate.built_in().filter(|it| !it.variant.calls_library());
         let Some((built_in, spec)) = built_in.zip(self.context.spec()) else { return Ok(None) };
         let (device, mode) = (&self.context.tools.device, built_in.label().mode);
         Ok(Some(Box::new(BuiltIn::new(device, &change(spec), built_in.variant, mode)?)))

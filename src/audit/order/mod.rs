@@ -63,7 +63,7 @@ pub fn find(context: &Context, auditee: &Auditee) -> Result<Tree> {
         memory::upload(device, &form, &format.pack(vec![1.0; terms]))
     };
     let prober = Prober {
-        subject: auditee.contender.subject(),
+        subject: auditee.candidate.subject(),
         format,
         inputs: formats.iter().map(ones).collect::<Result<_>>()?,
         outputs: Outputs::new(device, &first.outputs, 0)?,

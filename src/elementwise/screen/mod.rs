@@ -31,7 +31,7 @@ pub const USUAL_BUDGET: u64 = 1 << 21;
 const MOST_UNSETTLED: u64 = 1 << 21;
 /// About how many ordinary inputs MPFR settles in the time that it takes to give up on one.
 const COST_OF_GIVING_UP: u64 = 1 << 11;
-/// The inputs that MPFR takes between two looks at its patience.
+/// How many inputs MPFR is given before its failures are counted again.
 const INPUTS_AT_ONCE: usize = 1 << 10;
 
 pub struct Screen<'a> {
@@ -55,7 +55,7 @@ pub struct Screen<'a> {
     settling_budget: u64,
     ranking_budget: u64,
     /// How many more inputs MPFR may give up on. With none left, it tries only one precision.
-    patience: u64,
+    failures_left: u64,
     pub scored_by_mpfr: u64,
 }
 
@@ -100,7 +100,7 @@ impl<'a> Screen<'a> {
             waiting: Vec::new(),
             settling_budget: budget,
             ranking_budget: budget / 32,
-            patience: u64::MAX,
+            failures_left: u64::MAX,
             scored_by_mpfr: 0,
         })
     }
@@ -159,14 +159,14 @@ impl<'a> Screen<'a> {
         for inputs in inputs.chunks(INPUTS_AT_ONCE) {
             let settled = self.settle(inputs);
             let given_up = settled.iter().map(|tally| tally.undecided).max();
-            self.patience = self.patience.saturating_sub(given_up.unwrap_or(0));
+            self.failures_left = self.failures_left.saturating_sub(given_up.unwrap_or(0));
             tallies.iter_mut().zip(&settled).for_each(|(tally, settled)| tally.merge(settled));
         }
     }
 
     /// Scores the unsettled results of each input.
     fn settle(&self, inputs: &[&[(u64, Nominee)]]) -> Vec<Tally> {
-        let tries = if self.patience > 0 { usize::MAX } else { 1 };
+        let tries = if self.failures_left > 0 { usize::MAX } else { 1 };
         let empty = || vec![Tally::default(); self.terms.len()];
         let add_input = |mut tallies: Vec<Tally>, rows: &&[(u64, Nominee)]| {
             let input = self.input_of(&rows[0].1);

@@ -75,7 +75,7 @@ impl Screen<'_> {
 
     /// Forgets the errors by input range that the samples left, and starts to limit MPFR's effort.
     pub fn start(&mut self) -> Result<()> {
-        self.patience = self.settling_budget.div_ceil(COST_OF_GIVING_UP);
+        self.failures_left = self.settling_budget.div_ceil(COST_OF_GIVING_UP);
         self.profiles.fill(0)
     }
 }

@@ -7,7 +7,7 @@ use super::on_a_gpu_in_quarters;
 use super::trial::{FORMULAS, Trial};
 use crate::catalog;
 use crate::device::DeviceChoice;
-use crate::elementwise::bench::{Bench, Contestant, Producer};
+use crate::elementwise::bench::{Bench, Candidate, Producer};
 use crate::elementwise::screen;
 use crate::elementwise::sweep::sweep;
 use crate::findings::Label;
@@ -48,7 +48,7 @@ fn a_screen_that_lies_voids_the_run() {
     let trial = Trial::new("exp", Format::F32, DeviceChoice::Cpu);
     let (stream, inputs) = trial.run_from(0x3f80_0000, 5_000);
     let column = inputs.iter().map(|input| trial.want(input));
-    let row = Contestant {
+    let row = Candidate {
         label: Label::default(),
         producer: Producer::Recorded(Column::new(Format::F32, column).into()),
         terms: Default::default(),

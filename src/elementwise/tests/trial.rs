@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::catalog::Function;
 use crate::device::{Device, DeviceChoice, Mode};
-use crate::elementwise::bench::{Bench, Contestant, Producer};
+use crate::elementwise::bench::{Bench, Candidate, Producer};
 use crate::elementwise::score::{Target, Terms};
 use crate::elementwise::sweep::sweep;
 use crate::elementwise::{Job, screen};
@@ -163,7 +163,7 @@ impl Trial {
         // The last variant's bound is an intrinsic's where there is one, and those have pieces.
         let variants = [self.function.variants.first(), self.function.variants.last()];
         let variants = [(variants[0], false), (variants[1], true), (variants[1], false)];
-        let row = |(column, (variant, flushes)): (&Vec<f64>, _)| Contestant {
+        let row = |(column, (variant, flushes)): (&Vec<f64>, _)| Candidate {
             label: Label::default(),
             producer: Producer::Recorded(Column::new(self.function.output, column.clone()).into()),
             terms: Terms {

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 use toml::de::{DeTable, DeValue};
 
-use super::{Plan, Planned, sense};
+use super::{Plan, Planned, meaningful};
 use crate::catalog;
 use crate::device::DeviceChoice;
 use crate::error::{Error, Result, usage};
@@ -145,7 +145,7 @@ fn planned(keys: &Keys, context: &Context) -> Result<Vec<(Planned, Option<String
         } else {
             keys.line.clone()
         };
-        sense::check(&member.check).map_err(|error| error.within(place))?;
+        meaningful::check(&member.check).map_err(|error| error.within(place))?;
         member.in_gate = true;
         member.expected_failure = keys.text("expect-failure").map(str::to_owned);
         member.name = match keys.text("name") {

@@ -3,7 +3,7 @@
 use super::Measurement;
 use crate::elementwise;
 use crate::findings::{Fault, Findings};
-use crate::gate::{ROOM_TO_VARY, Score, allowance, sense};
+use crate::gate::{ROOM_TO_VARY, Score, allowance, meaningful};
 use crate::inputs::Selection;
 use crate::request::{Allowance, Check, Extent, Limits};
 
@@ -19,7 +19,7 @@ impl Measurement<'_> {
         let with = |limits| Check { limits, ..self.check.clone() };
         let makes_sense = |check: &Check| {
             let findings = Findings { check: check.clone(), ..self.findings.clone() };
-            sense::check(check).and_then(|()| sense::check_findings(&findings)).is_ok()
+            meaningful::check(check).and_then(|()| meaningful::check_findings(&findings)).is_ok()
         };
         self.limits_on_error().into_iter().map(with).find(makes_sense)
     }

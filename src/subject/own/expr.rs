@@ -1,6 +1,6 @@
 //! `--expr`: a C++ expression over the user's own headers.
 
-use super::{Request, reproducer, source, watch};
+use super::{BuildOrder, reproducer, source, watch};
 use crate::device::{Device, Source};
 use crate::error::Result;
 use crate::findings::Label;
@@ -14,7 +14,7 @@ struct OwnExpression {
     expression: Expression,
 }
 
-pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &BuildOrder) -> Result<Box<dyn Subject>> {
     let definition = define(request)?;
     let program = source::compile(request.device, &Expression::source(&definition))?;
     let expression = Expression::load(request.device, &request.label.variant, definition, program)?;
@@ -26,7 +26,7 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     Ok(Box::new(OwnExpression { label, device: request.device.clone(), expression }))
 }
 
-pub(super) fn define(request: &Request) -> Result<Source> {
+pub(super) fn define(request: &BuildOrder) -> Result<Source> {
     let headers = request.headers()?;
     let names = request.computation.input_names();
     let parameters = names.iter().map(|name| format!("mathcheck_input {name}"));

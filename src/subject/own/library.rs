@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use libloading::Library;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Request, reproducer, staging, watch};
+use super::{BuildOrder, reproducer, staging, watch};
 use crate::device::{Device, DeviceChoice};
 use crate::error::{Result, cannot_run, usage};
 use crate::findings::Label;
@@ -37,7 +37,7 @@ struct SharedLibrary {
     _library: Library,
 }
 
-pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &BuildOrder) -> Result<Box<dyn Subject>> {
     let (path, name) = existing_file_and_name(request.text)?;
     let thread = ThreadPoolBuilder::new().num_threads(1).stack_size(8 << 20).build();
     let thread = thread.map_err(|cause| cannot_run!("cannot start a thread: {cause}"))?;
@@ -73,7 +73,7 @@ fn ordinal(device: &Device) -> i32 {
     if let DeviceChoice::Cuda(ordinal) = device.info().id { ordinal as i32 } else { -1 }
 }
 
-fn write_reproducer(request: &Request, function: &str) -> String {
+fn write_reproducer(request: &BuildOrder, function: &str) -> String {
     let elementwise = request.computation.elementwise;
     let describe = |Parameter { name, element }: &Parameter| {
         let kind = format!("\"{}\", {}", element.name(), ordinal(request.device));

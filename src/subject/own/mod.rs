@@ -44,7 +44,7 @@ struct UserRow {
 }
 
 /// One row to build.
-struct Request<'a> {
+struct BuildOrder<'a> {
     kind: SubjectKind,
     code: &'a UserCode,
     computation: &'a Computation,
@@ -108,7 +108,7 @@ impl UserCode {
         let requests = self.rows.iter().zip(self.labels()).map(|(row, Label { option, .. })| {
             let label = Label { option, ..Label::new(&row.name, row.mode, device) };
             let UserRow { kind, ref text, position, .. } = *row;
-            Request { kind, code: self, computation, device, text, position, label }
+            BuildOrder { kind, code: self, computation, device, text, position, label }
         });
         std::thread::scope(|scope| {
             let builds: Vec<_> = requests.map(|it| scope.spawn(move || build_one(&it))).collect();
@@ -117,7 +117,7 @@ impl UserCode {
     }
 }
 
-fn build_one(request: &Request) -> Result<Box<dyn Subject>> {
+fn build_one(request: &BuildOrder) -> Result<Box<dyn Subject>> {
     let build = match request.kind {
         SubjectKind::Expr => expr::build,
         SubjectKind::Kernel => kernel::build,

@@ -3,7 +3,7 @@
 //! An elementwise one has its input where `{x}` stands. One for an array operation reads exported
 //! inputs from `{folder}`, and `{outputs}` stands for the lengths of its result's axes.
 
-use super::Request;
+use super::BuildOrder;
 use crate::format::Format;
 use crate::tensor::{ARGUMENTS, Element, Parameter};
 
@@ -11,7 +11,7 @@ const SAVED_ARRAY: &str =
     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/own/saved_array.cuh"));
 
 /// The user's code, spaced so that none of it is taken for a place to fill.
-pub(super) fn quoted(request: &Request, code: &str) -> String {
+pub(super) fn quoted(request: &BuildOrder, code: &str) -> String {
     let space =
         |code: String, name: &&str| code.replace(&format!("{{{name}}}"), &format!("{{ {name} }}"));
     let names = request.computation.input_names();
@@ -33,7 +33,12 @@ fn cpp_type(element: Element, on_gpu: bool) -> (&'static str, Option<&'static st
 }
 
 /// A program whose `main` makes the inputs and outputs, runs `call` and prints `out`.
-pub(super) fn program(request: &Request, linked: &str, declarations: &str, call: &str) -> String {
+pub(super) fn program(
+    request: &BuildOrder,
+    linked: &str,
+    declarations: &str,
+    call: &str,
+) -> String {
     let (on_gpu, elementwise) = (request.device.is_gpu(), request.computation.elementwise);
     let mut lines = vec![format!("// {}", build_command(request, linked))];
     let mut headers = vec!["math.h", "stdio.h", "stdlib.h"];
@@ -73,7 +78,7 @@ pub(super) fn program(request: &Request, linked: &str, declarations: &str, call:
     format!("{}\nint main() {{\n    {}\n}}", lines.join("\n"), body.join("\n    "))
 }
 
-fn build_command(request: &Request, linked: &str) -> String {
+fn build_command(request: &BuildOrder, linked: &str) -> String {
     let (mode, device) = (request.label.mode, request.device);
     let (compiler, file, mode_flags) = match device.is_gpu() {
         true => (format!("nvcc -arch={}", device.info().architecture), "bug.cu", mode.cuda_flags()),
@@ -107,12 +112,12 @@ fn make_array(array: &Parameter, is_output: bool, on_gpu: bool) -> String {
 }
 
 /// `#include` for each of the user's headers, as they named them.
-pub(super) fn includes(request: &Request) -> String {
+pub(super) fn includes(request: &BuildOrder) -> String {
     let line = |file: &std::path::PathBuf| format!("#include \"{}\"\n", file.display());
     request.code.options.include.iter().map(line).collect()
 }
 
-pub(super) fn of_expression(request: &Request) -> String {
+pub(super) fn of_expression(request: &BuildOrder) -> String {
     let on_gpu = request.device.is_gpu();
     let [input, output] = [&request.computation.inputs, &request.computation.outputs]
         .map(|arrays| cpp_type(arrays[0].element, on_gpu).0);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Request;
+use super::BuildOrder;
 use crate::device::host_compiler::{self, HostCompiler};
 use crate::device::nvcc::Nvcc;
 use crate::device::nvrtc::{Built, Nvrtc};
@@ -11,7 +11,7 @@ use crate::device::{Device, Program, Source, unbuilt};
 use crate::error::{Error, Result, usage};
 use crate::request::find_header;
 
-impl Request<'_> {
+impl BuildOrder<'_> {
     /// The whole path of each `--include`, found from here or in an `--include-dir`.
     pub(super) fn headers(&self) -> Result<Vec<PathBuf>> {
         let find = |header: &PathBuf| {

@@ -32,11 +32,11 @@ fn check(set: impl FnOnce(&mut OwnSubjects)) -> Check {
 pub(super) fn with_request<T>(
     set: impl FnOnce(&mut OwnSubjects),
     text: &str,
-    test: impl FnOnce(&Request) -> T,
+    test: impl FnOnce(&BuildOrder) -> T,
 ) -> T {
     let (code, computation, device) =
         (&UserCode::of(&check(set)).unwrap(), &computation(1, true), &cpu());
-    test(&Request {
+    test(&BuildOrder {
         kind: crate::request::SubjectKind::Expr,
         code,
         computation,

@@ -25,17 +25,17 @@ const LONGEST_PIECE: u64 = 1 << 26;
 /// Each probe narrows the inputs that kill a subject by this factor.
 const PROBE_PIECES: u64 = 1024;
 
-pub type Row = (String, Mode);
+pub type RowName = (String, Mode);
 
 /// What the parent has learnt from earlier attempts at a check.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Plan {
+pub struct Precautions {
     /// Rows that must not run again, and why.
-    pub failed: Vec<(Row, String)>,
+    pub failed: Vec<(RowName, String)>,
     /// A row that must be given its inputs in buffers, where they can be looked at.
-    pub buffered: Option<Row>,
+    pub buffered: Option<RowName>,
     /// A call to repeat in pieces, after which the process ends.
-    pub probe: Option<(Row, Span)>,
+    pub probe: Option<(RowName, Span)>,
 }
 
 /// Some of the inputs of one elementwise call.
@@ -59,7 +59,7 @@ pub enum Work {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
-    Enter(Row, Work),
+    Enter(RowName, Work),
     Leave,
     /// The subject did something that the process cannot go on from.
     Fatal(String),
@@ -68,7 +68,7 @@ pub enum Event {
 }
 
 pub struct Parent {
-    pub plan: Plan,
+    pub precautions: Precautions,
     /// Does not return from [`Event::Fatal`] or [`Event::Survived`].
     pub tell: fn(Event),
 }
@@ -89,7 +89,7 @@ fn tell(event: Event) {
     }
 }
 
-fn row(label: &Label) -> Row {
+fn row(label: &Label) -> RowName {
     (label.variant.clone(), label.mode)
 }
 
@@ -120,7 +120,7 @@ pub(super) fn wait_for(device: &Device) -> Result<()> {
 
 pub(super) fn earlier_failure(label: &Label) -> Option<Error> {
     let parent = parent()?;
-    let (_, reason) = parent.plan.failed.iter().find(|(failed, _)| *failed == row(label))?;
+    let (_, reason) = parent.precautions.failed.iter().find(|(failed, _)| *failed == row(label))?;
     Some(cannot_run!("{reason}"))
 }
 
@@ -143,14 +143,14 @@ impl Subject for Broken {
 pub(super) struct Watched {
     subject: Box<dyn Subject>,
     computation: Computation,
-    plan: Plan,
+    precautions: Precautions,
     calls: AtomicU64,
 }
 
 impl Watched {
     pub fn new(subject: Box<dyn Subject>, computation: &Computation) -> Watched {
-        let plan = parent().map(|parent| parent.plan.clone()).unwrap_or_default();
-        Watched { subject, computation: computation.clone(), plan, calls: AtomicU64::new(0) }
+        let precautions = parent().map(|parent| parent.precautions.clone()).unwrap_or_default();
+        Watched { subject, computation: computation.clone(), precautions, calls: AtomicU64::new(0) }
     }
 
     fn finish<T>(&self, device: &Device, work: Work, run: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -232,7 +232,7 @@ impl Subject for Watched {
 
     fn run(&self, inputs: &[Tensor], outputs: &[Tensor]) -> Result<()> {
         let call = self.calls.fetch_add(1, Ordering::Relaxed);
-        if let Some((probed, span)) = &self.plan.probe
+        if let Some((probed, span)) = &self.precautions.probe
             && (probed, span.call) == (&row(self.label()), call)
         {
             // An error is not the death that is being looked for.
@@ -264,7 +264,7 @@ impl Subject for Watched {
     }
 
     fn expression(&self) -> Option<&Expression> {
-        self.subject.expression().filter(|_| self.plan.buffered != Some(row(self.label())))
+        self.subject.expression().filter(|_| self.precautions.buffered != Some(row(self.label())))
     }
 }
 

@@ -22,7 +22,7 @@ fn is(value: f32) -> Option<Value> {
 }
 
 fn error_of(text: &str) -> String {
-    parse(text, &Names).unwrap_err().to_string()
+    Function::resolve_beside(text, Format::F32, &["sum"]).unwrap_err().to_string()
 }
 
 #[test]

@@ -11,7 +11,7 @@ use self::launcher::Launcher;
 use self::signature::{Kind, Signature};
 use self::size::Call;
 pub(crate) use self::size::split_list;
-use super::{Request, source, staging};
+use super::{BuildOrder, source, staging};
 use crate::device::{Device, Kernel, Program, Source};
 use crate::error::{Error, Result, cannot_run, usage};
 use crate::findings::Label;
@@ -27,7 +27,7 @@ struct OwnKernel {
     computation: Computation,
 }
 
-pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &BuildOrder) -> Result<Box<dyn Subject>> {
     let (path, name) = existing_file_and_name(request.text)?;
     if !request.device.is_gpu() {
         return Err(cannot_run!(
@@ -59,7 +59,7 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
     Ok(staging::guarded(OwnKernel { label, kernel, launcher, computation }, request.computation))
 }
 
-fn wrap(request: &Request, path: &Path, name: &str) -> Result<Source> {
+fn wrap(request: &BuildOrder, path: &Path, name: &str) -> Result<Source> {
     let files = [request.headers()?, vec![path.into()]].concat();
     Ok(source::include_all(request.empty_source(true)?, &files)
         .line("#line 1 \"--kernel\"")
@@ -77,7 +77,7 @@ fn load(device: &Device, path: &Path, name: &str) -> Result<(Program, Signature)
 }
 
 /// Works a launch out ahead of the run. What rests on the length is left for the run to find.
-fn find_mistakes(request: &Request, launcher: &Launcher) -> Result<()> {
+fn find_mistakes(request: &BuildOrder, launcher: &Launcher) -> Result<()> {
     let memory = request.device.allocate(8)?;
     let one = |array: &Parameter| Tensor::dense(&memory, array.element, &[1]);
     let tensors: Vec<_> = request.computation.parameters().map(one).collect();

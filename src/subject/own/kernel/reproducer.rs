@@ -3,7 +3,7 @@
 use super::launcher::{Launcher, real_constant};
 use super::signature::Kind;
 use crate::request::file_name::file_and_name;
-use crate::subject::own::{Request, reproducer};
+use crate::subject::own::{BuildOrder, reproducer};
 use crate::tensor::Parameter;
 
 const ARITHMETIC: [(&str, &str); 3] = [
@@ -12,7 +12,7 @@ const ARITHMETIC: [(&str, &str); 3] = [
     ("max(", "(a) > (b) ? (a) : (b)"),
 ];
 
-pub fn write(request: &Request, launcher: &Launcher, symbol: &str) -> String {
+pub fn write(request: &BuildOrder, launcher: &Launcher, symbol: &str) -> String {
     let (file, name) = file_and_name(request.text).unwrap_or((request.text.as_ref(), symbol));
     let (file, elementwise) = (file.display(), request.computation.elementwise);
     let spell = |text: &str| match elementwise {
@@ -69,7 +69,7 @@ pub fn write(request: &Request, launcher: &Launcher, symbol: &str) -> String {
     reproducer::program(request, "", &declarations, &call)
 }
 
-fn sizes(request: &Request) -> String {
+fn sizes(request: &BuildOrder) -> String {
     let (x, second) = (&request.computation.inputs[0].name, request.computation.inputs.get(1));
     let grid = match second.map(|input| &input.name) {
         _ if request.computation.elementwise => {
@@ -85,7 +85,7 @@ fn sizes(request: &Request) -> String {
 }
 
 /// Where the value of an argument lies. The start of a `long` is any narrower integer.
-fn address(request: &Request, text: &str, (kind, bytes): (Kind, usize)) -> String {
+fn address(request: &BuildOrder, text: &str, (kind, bytes): (Kind, usize)) -> String {
     let is_array = request.computation.parameters().any(|array| array.name == text);
     match kind == Kind::Float || real_constant(text).is_some() {
         _ if is_array && request.computation.elementwise => format!("&{text}"),

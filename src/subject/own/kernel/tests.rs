@@ -142,7 +142,7 @@ fn reproducers_are_sound_cuda() {
                     ..request.computation.clone()
                 };
                 reproducer::write(
-                    &Request {
+                    &BuildOrder {
                         kind: crate::request::SubjectKind::Kernel,
                         computation: &computation,
                         label: Label::default(),

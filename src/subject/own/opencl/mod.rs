@@ -3,7 +3,7 @@
 mod device;
 
 use self::device::{Found, Kernel, LONGEST_LAUNCH, Queue};
-use super::{Request, reproducer, staging, watch};
+use super::{BuildOrder, reproducer, staging, watch};
 use crate::device::{DeviceChoice, Mode};
 use crate::error::{Result, usage};
 use crate::findings::Label;
@@ -16,7 +16,7 @@ struct OpenCl {
     kernel: Kernel,
 }
 
-pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &BuildOrder) -> Result<Box<dyn Subject>> {
     let own = &request.code.options;
     let evaluate = define(request)?;
     let mut flags = own.flag_words()?;
@@ -49,7 +49,7 @@ pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
 }
 
 /// The OpenCL C types of the arguments and of the result, and the lines that enable them.
-fn types(request: &Request) -> Result<(&'static str, &'static str, String)> {
+fn types(request: &BuildOrder) -> Result<(&'static str, &'static str, String)> {
     let (input, output) = request.computation.scalar_formats()?;
     let name = |format| match format {
         Format::F64 => Ok("double"),
@@ -63,13 +63,13 @@ fn types(request: &Request) -> Result<(&'static str, &'static str, String)> {
     Ok((name(input)?, name(output)?, lines.collect()))
 }
 
-fn each(request: &Request, spell: impl Fn(&str) -> String) -> String {
+fn each(request: &BuildOrder, spell: impl Fn(&str) -> String) -> String {
     request.computation.input_names().iter().map(|name| spell(name)).collect::<Vec<_>>().join(", ")
 }
 
 /// The user's headers, and their expression as a function. The headers' text is pasted in, since
 /// drivers cache a program by its text alone.
-fn define(request: &Request) -> Result<String> {
+fn define(request: &BuildOrder) -> Result<String> {
     let (input, output, mut source) = types(request)?;
     for header in request.headers()? {
         let text = std::fs::read_to_string(&header)
@@ -82,7 +82,7 @@ fn define(request: &Request) -> Result<String> {
     ))
 }
 
-fn kernel_source(request: &Request, definition: &str) -> Result<String> {
+fn kernel_source(request: &BuildOrder, definition: &str) -> Result<String> {
     let (input, output, _) = types(request)?;
     let parameters = each(request, |name| format!("global const {input}* {name}"));
     let arguments = each(request, |name| format!("{name}[get_global_id(0)]"));
@@ -93,7 +93,7 @@ fn kernel_source(request: &Request, definition: &str) -> Result<String> {
 }
 
 /// The input goes through volatile variables, or the compiler would work the result out itself.
-fn write_reproducer(request: &Request, about: &str, flags: &[String]) -> Result<String> {
+fn write_reproducer(request: &BuildOrder, about: &str, flags: &[String]) -> Result<String> {
     let (input, output, extensions) = types(request)?;
     let values = each(request, |name| format!("{name} = {{{name}}}"));
     let (headers, code) =

@@ -12,7 +12,7 @@ use serde_json::json;
 use self::transport::Transport;
 use self::worker::Worker;
 use super::staging::Layout;
-use super::{Request, reproducer, watch};
+use super::{BuildOrder, reproducer, watch};
 use crate::device::DeviceChoice;
 use crate::error::{Result, cannot_run};
 use crate::findings::Label;
@@ -50,7 +50,7 @@ fn dtype(element: Element) -> &'static str {
     }
 }
 
-pub(super) fn build(request: &Request) -> Result<Box<dyn Subject>> {
+pub(super) fn build(request: &BuildOrder) -> Result<Box<dyn Subject>> {
     let (code, computation) = (request.code, request.computation);
     let in_file = script_and_name(request.text);
     if in_file.is_some() || request.text.ends_with(".py") {

@@ -6,11 +6,13 @@ use crate::findings::Bound;
 type Code<'a> = (&'a str, &'a [String]);
 
 /// For each row, the place among the distinct rows of the one that stands for it.
-pub struct Twins(Vec<usize>);
+pub struct SameCode(Vec<usize>);
 
-impl Twins {
+impl SameCode {
     /// Takes each row's code, if mathcheck built all of it, and its bound.
-    pub fn among<'a>(rows: impl Iterator<Item = (Option<Code<'a>>, Option<&'a Bound>)>) -> Twins {
+    pub fn among<'a>(
+        rows: impl Iterator<Item = (Option<Code<'a>>, Option<&'a Bound>)>,
+    ) -> SameCode {
         let mut distinct = Vec::new();
         let place = |(code, bound): (Option<Code<'a>>, Option<&'a Bound>)| {
             let key = code.map(|code| (code, bound.map(|bound| &bound.pieces)));
@@ -19,7 +21,7 @@ impl Twins {
                 distinct.len() - 1
             })
         };
-        Twins(rows.map(place).collect())
+        SameCode(rows.map(place).collect())
     }
 
     /// From one item for each row, those of the distinct rows.
@@ -41,14 +43,14 @@ impl Twins {
 
 #[cfg(test)]
 mod tests {
-    use super::Twins;
+    use super::SameCode;
     use crate::catalog::Function;
     use crate::device::Mode;
     use crate::format::Format;
     use crate::request::Vendor;
 
     #[test]
-    fn twins_share_their_listing_flags_and_bound() {
+    fn rows_with_the_same_code_share_their_listing_flags_and_bound() {
         let exp = Function::resolve("exp", Format::F32).unwrap();
         let bound = exp.bound(Vendor::Cuda, None, Mode::Default);
         let (plain, unfused) = (Some(("a", &[][..])), ["-Xptxas=--fmad=false".to_owned()]);
@@ -61,8 +63,8 @@ mod tests {
             (None, None),
             (plain, None),
         ];
-        let twins = Twins::among(rows.into_iter());
-        let judged = twins.distinct(&[0, 1, 2, 3, 4, 5, 6]);
-        assert_eq!(Vec::from_iter(twins.spread(&judged).copied()), [0, 1, 2, 3, 4, 5, 0]);
+        let same_code = SameCode::among(rows.into_iter());
+        let judged = same_code.distinct(&[0, 1, 2, 3, 4, 5, 6]);
+        assert_eq!(Vec::from_iter(same_code.spread(&judged).copied()), [0, 1, 2, 3, 4, 5, 0]);
     }
 }

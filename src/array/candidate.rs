@@ -12,23 +12,23 @@ use crate::findings::Absent;
 use crate::request::Picks;
 use crate::subject::Subject;
 
-pub enum Contender {
+pub enum Candidate {
     BuiltIn(Box<BuiltIn>),
     Own(Box<dyn Subject>),
     Recorded(Recorded),
 }
 
-impl Contender {
+impl Candidate {
     pub fn subject(&self) -> &dyn Subject {
         match self {
-            Contender::BuiltIn(subject) => &**subject,
-            Contender::Own(subject) => &**subject,
-            Contender::Recorded(subject) => subject,
+            Candidate::BuiltIn(subject) => &**subject,
+            Candidate::Own(subject) => &**subject,
+            Candidate::Recorded(subject) => subject,
         }
     }
 
     pub fn built_in(&self) -> Option<&BuiltIn> {
-        if let Contender::BuiltIn(subject) = self { Some(subject) } else { None }
+        if let Candidate::BuiltIn(subject) = self { Some(subject) } else { None }
     }
 
     /// Why it sits this problem out.
@@ -43,11 +43,11 @@ impl Contender {
 impl Job {
     /// Builds every subject for `spec`, and lists the variants that cannot run here. One that
     /// `--variant` names and that cannot run every problem is an error.
-    pub fn contenders(
+    pub fn candidates(
         &self,
         spec: &Spec,
         device: &Device,
-    ) -> Result<(Vec<Contender>, Vec<Absent>)> {
+    ) -> Result<(Vec<Candidate>, Vec<Absent>)> {
         let are_named = self.picks.are_named();
         let build = |&(variant, mode): &_| {
             let subject = BuiltIn::new(device, spec, variant, mode)?;
@@ -56,12 +56,12 @@ impl Job {
             refusal.map_or(Ok(subject), |reason| Err(cannot_run!("{reason}")))
         };
         let built: Vec<_> = self.rows.par_iter().with_max_len(1).map(build).collect();
-        let (mut contenders, mut unavailable) = (Vec::new(), Vec::new());
+        let (mut candidates, mut unavailable) = (Vec::new(), Vec::new());
         for ((variant, _), built) in self.rows.iter().zip(built) {
             let may_be_absent =
                 variant.calls_library() || variant.obstacle(spec, device.is_gpu()).is_some();
             match built {
-                Ok(subject) => contenders.push(Contender::BuiltIn(Box::new(subject))),
+                Ok(subject) => candidates.push(Candidate::BuiltIn(Box::new(subject))),
                 Err(cause) if may_be_absent && !are_named => unavailable
                     .push(Absent { variant: variant.name.to_owned(), reason: cause.to_string() }),
                 Err(cause) => return Err(cause.within(format!("{} cannot run", variant.name))),
@@ -70,10 +70,10 @@ impl Job {
         if let Some(files) = &self.files {
             let recorded =
                 files.recorded(&self.picks, spec.format, &self.problems[0].output_shape())?;
-            contenders.extend(recorded.into_iter().map(Contender::Recorded));
+            candidates.extend(recorded.into_iter().map(Candidate::Recorded));
         }
         let own = self.user_code.build(&spec.operation.computation(spec.format), device)?;
-        contenders.extend(own.into_iter().map(Contender::Own));
-        Ok((contenders, unavailable))
+        candidates.extend(own.into_iter().map(Candidate::Own));
+        Ok((candidates, unavailable))
     }
 }
