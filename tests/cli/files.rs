@@ -110,18 +110,32 @@ fn ctrl_c_keeps_the_finished_checks_and_marks_them_partial() {
 /// A sample is never regenerated: a change that breaks this needs a new schema version, and a
 /// reader for the old one.
 #[test]
-fn the_stored_sample_opens() {
+fn the_stored_samples_open() {
     let sandbox = Sandbox::new();
-    sandbox.write("old.json", include_str!("samples/schema-1.json"));
-    let done = sandbox.run(0, "report old.json --format csv --out run");
-    done.rows().iter().zip(sandbox.json("old.json")["rows"].as_array().unwrap()).for_each(
-        |(read, stored)| {
+    let samples = [
+        (
+            include_str!("samples/schema-1.json"),
+            "1 passed, 1 failed as expected and 1 failed",
+            "Every result is the same",
+        ),
+        (
+            include_str!("samples/schema-2.json"),
+            "2 passed, 1 failed and 1 could not be decided",
+            "gives the same bits",
+        ),
+    ];
+    for (sample, conclusion, comparison) in samples {
+        sandbox.write("old.json", sample);
+        let done = sandbox.run(0, "report old.json --format csv --out run --overwrite");
+        let (read, stored) = (done.says(conclusion).rows(), sandbox.json("old.json"));
+        let stored = stored["rows"].as_array().unwrap();
+        assert_eq!(read.len(), stored.len());
+        for (read, stored) in read.iter().zip(stored) {
             assert_eq!(read["variant"], stored["variant"]);
             assert_eq!(read["max_ulp"].parse::<f64>().ok(), stored["max_ulp"].as_f64());
-        },
-    );
-    assert_eq!(done.says("1 passed, 1 failed as expected and 1 failed").rows().len(), 4);
-    sandbox.run(0, "diff old.json run").says("Every result is the same");
+        }
+        sandbox.run(0, "diff old.json run").says(comparison);
+    }
 }
 
 #[test]
