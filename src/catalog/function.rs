@@ -89,8 +89,9 @@ impl Function {
     }
 
     fn of_formula(text: &str, format: Format, operations: &[&'static str]) -> Result<Function> {
-        let is_word =
-            text.len() < 40 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_word = text.len() < 40
+            && !text.starts_with(|c: char| c.is_ascii_digit())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let known = ENTRIES.iter().map(|entry| entry.name).chain(operations.iter().copied());
         let expr = truth::parse(text, &NamesBeside(operations)).map_err(|error| match nearest(text, known) {
             _ if !is_word => error,
